@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/analysis/input.h"
+#include "rules/finding.h"
+
+namespace trainlint::rules {
+
+class Reporter;
+
+struct Rule {
+  std::string_view name;
+  Level level;  ///< Rules of level advice are off unless selected.
+  std::string_view summary;
+  void (*check)(Reporter&);
+};
+
+/// Every rule, in the order in which the manual lists them.
+std::span<const Rule> catalogue();
+
+struct Results {
+  /// Sorted by place, one per rule and line.
+  std::vector<Finding> findings;
+  /// Each training loop or loopless step function, once.
+  std::vector<SourcePosition> training_loops;
+  /// Entry points whose analysis hit a limit; each note says which.
+  std::vector<Note> unfinished;
+};
+
+/// Links the units into programs, derives their facts and runs the given rules over them.
+Results check(const analysis::Input& input, std::span<const Rule* const> rules);
+
+}  // namespace trainlint::rules

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace trainlint {
+
+enum class Level : uint8_t { kAdvice, kWarning, kError };
+
+struct SourcePosition {
+  std::string file;     ///< Absolute.
+  uint32_t line = 0;    ///< From 1.
+  uint32_t column = 0;  ///< From 1, in bytes.
+  uint32_t length = 0;  ///< Bytes to underline.
+  auto operator<=>(const SourcePosition&) const = default;
+};
+
+struct Note {
+  SourcePosition at;
+  std::string message;
+};
+
+/// Lines that the runtime probe needs in order to judge a finding.
+struct EvidenceSite {
+  std::string role;  ///< "statement", "loop", "call" or "timer-start".
+  std::string file;
+  uint32_t line = 0;
+  uint32_t end_line = 0;
+};
+
+struct Finding {
+  std::string rule;
+  Level level = Level::kWarning;
+  SourcePosition at;
+  std::string function;  ///< The function that holds it; steadier than a line number.
+  std::string message;
+  std::string help;
+  std::vector<Note> notes;  ///< The path from the loop, innermost first, then related places.
+  std::vector<EvidenceSite> sites;
+};
+
+}  // namespace trainlint

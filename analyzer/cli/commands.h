@@ -1,0 +1,16 @@
+#pragma once
+
+#include "analyzer/cli/options.h"
+
+/// Each command returns the exit code, and throws Error for a wrong call.
+namespace trainlint::cli {
+
+inline constexpr int kExitClean = 0;
+inline constexpr int kExitFindings = 1;
+inline constexpr int kExitTrouble = 2;
+
+int run_lint(Options options);
+int list_rules(const Options& options);
+int explain_rule(const Options& options);
+
+}  // namespace trainlint::cli

@@ -1,0 +1,76 @@
+#include <llvm/Support/FileSystem.h>
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/terminal.h"
+#include "analyzer/ir/dump.h"
+#include "analyzer/report/json_format.h"
+#include "analyzer/report/summary.h"
+#include "analyzer/report/text_format.h"
+#include "analyzer/support/error.h"
+
+namespace trainlint::cli {
+namespace {
+
+using report::Report;
+
+std::string working_folder() {
+  llvm::SmallString<256> folder;
+  if (const std::error_code error = llvm::sys::fs::current_path(folder)) {
+    throw Error("cannot find the working folder: {}", error.message());
+  }
+  return std::string(folder);
+}
+
+std::string dump_unit(const driver::ParsedUnit& unit) {
+  std::string dump = fmt::format("// {}\n", unit.path);
+  if (!unit.misfit.empty()) dump += fmt::format("// no precompiled header: {}\n", unit.misfit);
+  for (const auto& [file, line, text] : unit.problems.errors) {
+    dump += fmt::format("// {}:{}: error: {}\n", file, line, text);
+  }
+  return unit.ir ? dump + ir::dump(*unit.ir) : dump;
+}
+
+Report analyze(Options& options) {
+  pipeline::Request& request = options.request;
+  request.working_folder = working_folder();
+  request.parsing.installation = project::Installation::of_this_program();
+  if (options.dump_ir) request.on_unit = [](const auto& unit) { print(dump_unit(unit)); };
+  if (options.quiet) return pipeline::lint(request);
+  ProgressLine line;
+  pipeline::Request watched = request;
+  watched.parsing.on_progress = [&](const driver::Progress& progress) { line.update(progress); };
+  return pipeline::lint(watched);
+}
+
+std::string render(const Report& report, const Options& options) {
+  if (options.format == "json") return report::serialize(report::to_json(report));
+  return report::format_text(report, wants_colour(options.colour));
+}
+
+int exit_code(const Report& report, const Options& options) {
+  if (report.count(report::Status::kFailed) > 0) return kExitTrouble;
+  if (options.strict && report.count(report::Status::kPartial) > 0) return kExitTrouble;
+  if (options.dump_ir) return kExitClean;
+  bool fails = false;
+  for (const Level level : {Level::kAdvice, Level::kWarning, Level::kError}) {
+    fails = fails || report::name_of(level) == options.fail_on;
+    if (fails && std::ranges::count(report.findings, level, &Finding::level) > 0) {
+      return kExitFindings;
+    }
+  }
+  return kExitClean;
+}
+
+}  // namespace
+
+int run_lint(Options options) {
+  const Report report = analyze(options);
+  if (!options.dump_ir) print(render(report, options));
+  const int code = exit_code(report, options);
+  if (!options.quiet || code == kExitTrouble) {
+    print_to_stderr(report::format_summary(report, options.verbose));
+  }
+  return code;
+}
+
+}  // namespace trainlint::cli

@@ -1,0 +1,42 @@
+#include <fmt/core.h>
+#include <llvm/Config/llvm-config.h>
+
+#include <exception>
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/terminal.h"
+#include "analyzer/support/version.h"
+
+namespace trainlint::cli {
+namespace {
+
+int run(const Options& options) {
+  switch (options.command) {
+    case Command::kLint:
+      return run_lint(options);
+    case Command::kRules:
+      return list_rules(options);
+    case Command::kExplain:
+      return explain_rule(options);
+    case Command::kHelp:
+      print(help_text());
+      break;
+    case Command::kVersion:
+      print(fmt::format("trainlint {} (Clang {})\n", kVersion, LLVM_VERSION_STRING));
+      break;
+  }
+  return kExitClean;
+}
+
+}  // namespace
+}  // namespace trainlint::cli
+
+int main(int argc, char** argv) {
+  namespace cli = trainlint::cli;
+  try {
+    return cli::run(cli::parse_arguments({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    cli::print_to_stderr(std::string("trainlint: error: ") + error.what() + "\n");
+    return cli::kExitTrouble;
+  }
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/pipeline/lint.h"
+
+namespace trainlint::cli {
+
+enum class Command : uint8_t { kLint, kRules, kExplain, kHelp, kVersion };
+
+struct Options {
+  Command command = Command::kLint;
+  pipeline::Request request;  ///< Its paths are the operands of any command.
+  std::string format = "text";
+  std::string fail_on = "warning";
+  std::string colour = "auto";
+  bool strict = false;
+  bool verbose = false;
+  bool quiet = false;
+  bool dump_ir = false;
+};
+
+/// One row of the table behind parsing, --help, the man page and shell completion.
+struct Option {
+  std::string_view name;
+  std::string_view short_name;
+  std::string_view value;  ///< A placeholder, or the choices joined by '|'; empty for a switch.
+  std::string_view help;
+  void (*apply)(Options&, const std::string& value);
+};
+std::span<const Option> all_options();
+
+/// Throws Error for a wrong call.
+Options parse_arguments(const std::vector<std::string>& arguments);
+
+std::string help_text();
+
+}  // namespace trainlint::cli

@@ -1,0 +1,16 @@
+add_library(trainlint_driver STATIC
+  dependencies.cpp library_arguments.cpp parser.cpp precompiled_headers.cpp run_job.cpp)
+target_link_libraries(trainlint_driver PUBLIC trainlint_project trainlint_ir)
+set_source_files_properties(precompiled_headers.cpp PROPERTIES
+  COMPILE_DEFINITIONS TRAINLINT_CLANG_LIBRARY="${CLANG_CPP_LIBRARY}")
+
+add_executable(trainlint-worker
+  worker/compile.cpp worker/file_system.cpp worker/main.cpp worker/project_files.cpp
+  worker/watchers.cpp)
+target_link_libraries(trainlint-worker PRIVATE trainlint_driver trainlint_frontend trainlint_clang)
+set_source_files_properties(worker/compile.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TRAINLINT_CLANG_PROGRAM=\"${LLVM_TOOLS_BINARY_DIR}/clang++\";TRAINLINT_CLANG_RESOURCE_DIR=\"${CLANG_RESOURCE_DIR}\"")
+set_target_properties(trainlint-worker PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/trainlint)
+
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/headers ${TRAINLINT_DATA_DIR}/headers SYMBOLIC)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/driver/protocol.h"
+#include "analyzer/ir/unit.h"
+#include "analyzer/project/cache.h"
+#include "analyzer/project/installation.h"
+
+namespace trainlint::driver {
+
+struct Progress {
+  size_t done = 0;
+  size_t total = 0;  ///< Units that are not in the cache.
+  std::string file;  ///< The one that was started last.
+};
+
+struct ParseSettings {
+  project::Installation installation;
+  unsigned threads = 1;
+  Limits limits;
+  bool use_precompiled_header = true;
+  /// Starts no worker; units that are not in the cache fail. For callers that must not wait.
+  bool cache_only = false;
+  /// Called from several threads, one at a time.
+  std::function<void(const Progress&)> on_progress;
+};
+
+enum class Route : uint8_t { kCache, kPrecompiled, kPlain };
+
+struct ParsedUnit {
+  std::string path;
+  std::vector<std::string> targets;
+  std::optional<ir::Unit> ir;
+  std::string failure;  ///< Why there is no IR.
+  std::vector<std::string> files_read;
+  Problems problems;
+  Route route = Route::kCache;
+  std::string misfit;  ///< Why the precompiled header was not used.
+};
+
+/// The IR of each unit, in order: from the cache, or from worker processes that run Clang.
+std::vector<ParsedUnit> parse_units(const std::vector<project::UnitPlan>& units,
+                                    const std::string& root, const UnsavedFiles& unsaved,
+                                    project::Cache& cache, const ParseSettings& settings);
+
+}  // namespace trainlint::driver

@@ -1,0 +1,126 @@
+#include "analyzer/driver/precompiled_headers.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <unistd.h>
+
+#include "analyzer/driver/run_job.h"
+#include "analyzer/support/text.h"
+
+namespace trainlint::driver {
+namespace {
+
+/// Raise this when the worker precompiles differently. Rebuilding the frontend must not.
+constexpr unsigned kFormat = 1;
+/// The time limit is meant for the user's files; LibTorch's headers are known to end.
+constexpr unsigned kSecondsToPrecompile = 300;
+
+/// These choose how LibTorch is linked or the platform is addressed, not what its API means.
+/// Builds differ in them for no reason that matters here.
+bool is_incidental(std::string_view macro) {
+  return llvm::is_contained({"_GLIBCXX_USE_CXX11_ABI", "C10_USE_GLOG", "C10_USE_GFLAGS", "USE_CUDA",
+                             "USE_DISTRIBUTED", "USE_RPC", "USE_TENSORPIPE", "_GNU_SOURCE",
+                             "_USE_MATH_DEFINES", "NOMINMAX", "__STDC_FORMAT_MACROS"},
+                            macro);
+}
+
+project::Macros among(project::Macros macros, const std::vector<std::string>& sorted_names) {
+  std::erase_if(macros, [&](const auto& macro) {
+    return !std::ranges::binary_search(sorted_names, macro.first.substr(0, macro.first.find('(')));
+  });
+  return macros;
+}
+
+std::string checksum_of(const std::string& path) {
+  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                                /*RequiresNullTerminator=*/false);
+  return file ? text::digest((*file)->getBuffer()) : "";
+}
+
+std::string first_defect(const Problems& problems) {
+  if (!problems.missing_headers.empty()) {
+    return fmt::format("'{}' not found", problems.missing_headers.front().text);
+  }
+  if (problems.errors.empty()) return {};
+  const Problem& error = problems.errors.front();
+  return fmt::format("{}:{}: {}", error.file, error.line, error.text);
+}
+
+}  // namespace
+
+std::string PrecompiledHeaders::file_of(const PrecompiledHeader& header) const {
+  return cache_.path_of("precompiled header " + header.checksum);
+}
+
+bool PrecompiledHeaders::is_current(const std::string& identity) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = current_.try_emplace(identity);
+  if (is_new) {
+    const auto dependencies = cache_.load<Dependencies>("dependencies " + identity);
+    entry->second = dependencies && checker_.still_hold(*dependencies);
+  }
+  return entry->second;
+}
+
+bool PrecompiledHeaders::is_usable(const PrecompiledHeader& header) {
+  project::Cache::mark_used(file_of(header));
+  return is_current(header.identity) && checksum_of(file_of(header)) == header.checksum;
+}
+
+std::optional<PrecompiledHeader> PrecompiledHeaders::build(Job recipe,
+                                                           const std::string& family_key) {
+  recipe.output = fmt::format("{}.{}.tmp", cache_.path_of(family_key), getpid());
+  recipe.limits = {.seconds = kSecondsToPrecompile};
+  Reply reply = run_job(worker_, recipe);
+  std::erase_if(reply.tested_macros, is_incidental);
+  PrecompiledHeader header{.identity = text::digest(archive::pack(reply.dependencies)),
+                           .checksum = checksum_of(recipe.output),
+                           .tested_macros = reply.tested_macros,
+                           .macros = among(recipe.unit.flags.macros, reply.tested_macros),
+                           .defect = first_defect(reply.problems)};
+  if (!reply.failure.empty() || llvm::sys::fs::rename(recipe.output, file_of(header))) {
+    std::ignore = llvm::sys::fs::remove(recipe.output);
+    return std::nullopt;
+  }
+  cache_.store("dependencies " + header.identity, reply.dependencies);
+  return header;
+}
+
+std::shared_ptr<const PrecompiledHeader> PrecompiledHeaders::obtain(Job recipe) {
+  project::Macros& macros = recipe.unit.flags.macros;
+  std::erase_if(macros, [](const auto& macro) { return is_incidental(macro.first); });
+  const auto fits = [&](const PrecompiledHeader& header) {
+    return among(macros, header.tested_macros) == header.macros;
+  };
+  const std::string key = archive::pack(kFormat, answer(Question::kStamp, TRAINLINT_CLANG_LIBRARY, {}),
+                                        recipe.unit.path, recipe.unit.flags.standard,
+                                        recipe.unit.libtorch, recipe.library_arguments);
+  Family& family = [&]() -> Family& {
+    const std::scoped_lock lock(mutex_);
+    return families_[key];
+  }();
+  const std::scoped_lock family_lock(family.mutex);
+  for (const auto& header : family.ready) {
+    if (fits(*header)) return header;
+  }
+  if (family.has_failed || cache_.path_of(key).empty()) return nullptr;
+
+  const project::Cache::Lock process_lock(cache_, key);
+  using Variants = std::vector<PrecompiledHeader>;
+  Variants variants = cache_.load<Variants>(key).value_or(Variants{});
+  const auto stored = std::ranges::find_if(variants, fits);
+  if (stored != variants.end() && is_usable(*stored)) {
+    return family.ready.emplace_back(std::make_shared<PrecompiledHeader>(*stored));
+  }
+  const std::optional<PrecompiledHeader> built = build(recipe, key);
+  family.has_failed = !built;
+  if (!built) return nullptr;
+  std::erase_if(variants, fits);
+  variants.push_back(*built);
+  cache_.store(key, variants);
+  return family.ready.emplace_back(std::make_shared<PrecompiledHeader>(*built));
+}
+
+}  // namespace trainlint::driver

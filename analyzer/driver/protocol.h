@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analyzer/driver/dependencies.h"
+#include "analyzer/project/unit_plan.h"
+#include "analyzer/support/files.h"
+
+/// What passes between trainlint and a worker process: one job in, one reply out.
+namespace trainlint::driver {
+
+struct Limits {
+  unsigned seconds = 40;  ///< Of processor time, so that a busy machine fails no file.
+  unsigned mebibytes = 4096;
+  static auto fields(auto& self) { return std::tie(self.seconds, self.mebibytes); }
+};
+
+/// The exit code of a worker that ran out of memory.
+inline constexpr int kOutOfMemory = 3;
+
+struct Job {
+  project::UnitPlan unit;
+  std::string root;
+  /// Arguments for Clang that follow the unit's own.
+  std::vector<std::string> library_arguments;
+  /// If set, the job is to precompile unit.path into this file.
+  std::string output;
+  /// If set, the precompiled header to start from, and the macros that were tested in making it.
+  std::string precompiled_header;
+  std::vector<std::string> tested_macros;
+  UnsavedFiles unsaved;
+  Limits limits;
+  static auto fields(auto& self) {
+    return std::tie(self.unit, self.root, self.library_arguments, self.output,
+                    self.precompiled_header, self.tested_macros, self.unsaved, self.limits);
+  }
+};
+
+/// Something that kept code from being read, at a line of the project.
+struct Problem {
+  std::string file;
+  uint32_t line = 0;
+  std::string text;
+  static auto fields(auto& self) { return std::tie(self.file, self.line, self.text); }
+};
+
+struct Problems {
+  std::vector<Problem> missing_headers;  ///< text: the spelling
+  std::vector<Problem> errors;           ///< text: Clang's message; the first few of each file
+  std::vector<Problem> inactive;         ///< text: the condition that hides a backward() call
+  static auto fields(auto& self) {
+    return std::tie(self.missing_headers, self.errors, self.inactive);
+  }
+};
+
+struct Reply {
+  std::string failure;  ///< Why there is no result.
+  /// Why the code might mean something else without the precompiled header.
+  std::string misfit;
+  std::string ir;
+  std::vector<std::string> files_read;     ///< The project's, by real path.
+  std::vector<std::string> tested_macros;  ///< Sorted; from a job that precompiles.
+  Problems problems;
+  Dependencies dependencies;
+  static auto fields(auto& self) {
+    return std::tie(self.failure, self.misfit, self.ir, self.files_read, self.tested_macros,
+                    self.problems, self.dependencies);
+  }
+};
+
+}  // namespace trainlint::driver

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "analyzer/driver/parser.h"
+#include "analyzer/project/cache.h"
+#include "analyzer/report/report.h"
+
+namespace trainlint::pipeline {
+
+struct Request {
+  std::string working_folder;      ///< Absolute. Every other path may be relative to it.
+  std::vector<std::string> paths;  ///< Their projects are analyzed; they select what is reported.
+  UnsavedFiles unsaved;
+
+  std::vector<std::string> select;  ///< Rule names, globs or "all"; empty for the default.
+  std::vector<std::string> ignore;
+  std::string database;
+  std::string libtorch;
+  std::vector<std::string> compiler_arguments;
+
+  project::CacheSettings cache;
+  driver::ParseSettings parsing;
+  /// If set, sees each unit before the rules run.
+  std::function<void(const driver::ParsedUnit&)> on_unit;
+};
+
+/// The one analysis behind every entry point. It keeps no state but the cache, so threads may call
+/// it at once. Throws Error for a wrong request or a missing LibTorch.
+report::Report lint(const Request& request);
+
+}  // namespace trainlint::pipeline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/project/compile_flags.h"
+
+namespace trainlint::project {
+
+/// What one build script says about its GPU build. Scripts are read as text and never run.
+struct BuildHints {
+  Macros gpu_macros;     ///< Named after CUDA or the GPU, or defined in a branch that is.
+  Macros folder_macros;  ///< Defined for the script's whole folder, with no condition.
+  unsigned standard = kOldestStandard;
+};
+
+BuildHints read_build_hints(std::string_view path, std::string_view script);
+
+/// Stands in for a compilation database, as far as macros and the standard go.
+class BuildScripts {
+ public:
+  explicit BuildScripts(const std::vector<std::string>& paths);
+  [[nodiscard]] CompileFlags flags_for(std::string_view source) const;
+
+ private:
+  struct Script {
+    std::string folder;  ///< The folder whose sources it applies to.
+    BuildHints hints;
+  };
+  std::vector<Script> scripts_;
+};
+
+}  // namespace trainlint::project

@@ -1,0 +1,186 @@
+#include "analyzer/project/compile_flags.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Allocator.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
+
+#include <array>
+
+#include "analyzer/support/files.h"
+#include "analyzer/support/paths.h"
+#include "analyzer/support/text.h"
+
+namespace trainlint::project {
+namespace {
+
+enum class Meaning : uint8_t {
+  kQuoteFolder,
+  kIncludeFolder,
+  kSystemFolder,
+  kForcedInclude,
+  kDefine,
+  kUndefine,
+  kStandard,
+  kResponseFile,
+  kForwarded,  ///< A comma-separated list of further arguments.
+  kSkipped,    ///< Listed so that its value is not mistaken for a flag.
+};
+
+struct Option {
+  std::string_view spelling;
+  Meaning meaning;
+};
+
+// Where one spelling starts with another, the longer comes first.
+constexpr auto kOptions = std::to_array<Option>({
+    {"-iquote", Meaning::kQuoteFolder},
+    {"-I", Meaning::kIncludeFolder},
+    {"--include-path", Meaning::kIncludeFolder},
+    {"--include-directory", Meaning::kIncludeFolder},
+    {"-isystem", Meaning::kSystemFolder},
+    {"-idirafter", Meaning::kSystemFolder},
+    {"--system-include", Meaning::kSystemFolder},
+    {"-include-pch", Meaning::kSkipped},
+    {"-include", Meaning::kForcedInclude},
+    {"--include", Meaning::kForcedInclude},
+    {"--pre-include", Meaning::kForcedInclude},
+    {"-imacros", Meaning::kForcedInclude},
+    {"-D", Meaning::kDefine},
+    {"--define-macro", Meaning::kDefine},
+    {"-U", Meaning::kUndefine},
+    {"--undefine-macro", Meaning::kUndefine},
+    {"-std", Meaning::kStandard},
+    {"--std", Meaning::kStandard},
+    {"@", Meaning::kResponseFile},
+    {"--options-file", Meaning::kResponseFile},
+    {"-optf", Meaning::kResponseFile},
+    {"-Xcompiler", Meaning::kForwarded},
+    {"--compiler-options", Meaning::kForwarded},
+    {"-Wp,", Meaning::kForwarded},
+    {"-Xlinker", Meaning::kSkipped},
+    {"-Xptxas", Meaning::kSkipped},
+});
+
+class FlagReader {
+ public:
+  FlagReader(CompileFlags& flags, const std::string& folder) : flags_(flags), folder_(folder) {}
+
+  void read(std::vector<std::string> arguments) {
+    std::erase(arguments, "-Xclang");
+    for (size_t at = 0; at < arguments.size(); ++at) {
+      std::string argument = arguments[at];
+      const llvm::StringRef program = paths::name(argument);
+      is_cl_ = is_cl_ || program == "cl" || program.ends_with_insensitive("cl.exe") ||
+               program.starts_with("clang-cl");
+      if (is_cl_ && argument.starts_with('/') && !paths::exists(argument)) argument[0] = '-';
+      const auto* option = std::ranges::find_if(
+          kOptions, [&](const Option& known) { return argument.starts_with(known.spelling); });
+      if (option == kOptions.end() || argument.starts_with("-stdlib")) {
+        unused.push_back(argument);
+        continue;
+      }
+      llvm::StringRef value = llvm::StringRef(argument).drop_front(option->spelling.size());
+      if (value.empty() && at + 1 < arguments.size()) value = arguments[++at];
+      value.consume_front("=");
+      if (!value.empty()) apply(option->meaning, value);
+    }
+  }
+
+  std::vector<std::string> unused;
+
+ private:
+  void add_path(std::vector<std::string>& list, llvm::StringRef path) const {
+    const std::string real = paths::real(paths::join(folder_, path));
+    if (!llvm::is_contained(list, real)) list.push_back(real);
+  }
+
+  void read_nested(const std::string& command) {
+    // Response files may name each other.
+    constexpr unsigned kMostNested = 64;
+    if (++nested_ <= kMostNested) read(split_command(command));
+  }
+
+  void apply(Meaning meaning, llvm::StringRef value) {
+    switch (meaning) {
+      case Meaning::kQuoteFolder:
+        add_path(flags_.quote_folders, value);
+        break;
+      case Meaning::kIncludeFolder:
+        add_path(flags_.include_folders, value);
+        break;
+      case Meaning::kSystemFolder:
+        add_path(flags_.system_folders, value);
+        break;
+      case Meaning::kForcedInclude: {
+        const std::string path = paths::join(folder_, value);
+        flags_.forced_includes.push_back(paths::exists(path) ? paths::real(path) : value.str());
+        break;
+      }
+      case Meaning::kDefine:
+        flags_.macros[value.split('=').first.str()] =
+            value.contains('=') ? value.split('=').second.str() : "1";
+        break;
+      case Meaning::kUndefine:
+        flags_.macros.erase(value.str());
+        break;
+      case Meaning::kStandard:
+        flags_.standard = standard_for(value.rsplit('+').second);
+        break;
+      case Meaning::kResponseFile:
+        read_nested(std::string(text::without_bom(read_source(paths::join(folder_, value)).text)));
+        break;
+      case Meaning::kForwarded:
+        read_nested(llvm::join(llvm::split(value, ','), " "));
+        break;
+      case Meaning::kSkipped:
+        break;
+    }
+  }
+
+  CompileFlags& flags_;
+  const std::string& folder_;
+  unsigned nested_ = 0;
+  bool is_cl_ = false;
+};
+
+}  // namespace
+
+std::vector<std::string> CompileFlags::add(const std::vector<std::string>& arguments,
+                                           const std::string& folder) {
+  FlagReader reader(*this, folder);
+  reader.read(arguments);
+  return std::move(reader.unused);
+}
+
+std::vector<std::string> CompileFlags::arguments() const {
+  std::vector<std::string> all{"-std=gnu++" + std::to_string(standard)};
+  const auto add_each = [&](const char* option, const std::vector<std::string>& values) {
+    for (const std::string& value : values) all.insert(all.end(), {option, value});
+  };
+  add_each("-iquote", quote_folders);
+  add_each("-I", include_folders);
+  add_each("-isystem", system_folders);
+  add_each("-include", forced_includes);
+  for (const auto& [name, value] : macros) {
+    all.push_back(std::string("-D").append(name).append("=").append(value));
+  }
+  return all;
+}
+
+std::vector<std::string> split_command(const std::string& command) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(command, saver, words);
+  return {words.begin(), words.end()};
+}
+
+unsigned standard_for(std::string_view year) {
+  if (year == "23" || year == "2b" || year == "latest") return 23;
+  if (year == "26" || year == "2c") return 26;
+  return kOldestStandard;
+}
+
+}  // namespace trainlint::project

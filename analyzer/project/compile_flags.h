@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace trainlint::project {
+
+/// LibTorch 2.14 needs C++20, and older code nearly always parses as C++20 too.
+inline constexpr unsigned kOldestStandard = 20;
+
+/// Macros by name, which for a function-like macro includes its parameters.
+using Macros = std::map<std::string, std::string>;
+
+/// The part of a compile command that decides what the code means. Nothing else reaches Clang, so
+/// no command can make it load a plugin, run a program or write a file.
+struct CompileFlags {
+  std::vector<std::string> quote_folders;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> system_folders;
+  std::vector<std::string> forced_includes;
+  Macros macros;
+  unsigned standard = kOldestStandard;
+
+  /// Reads g++, clang, nvcc or cl arguments, with paths and response files relative to `folder`.
+  /// Returns the arguments that it had no use for.
+  std::vector<std::string> add(const std::vector<std::string>& arguments, const std::string& folder);
+  /// As command-line arguments for Clang.
+  [[nodiscard]] std::vector<std::string> arguments() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.quote_folders, self.include_folders, self.system_folders,
+                    self.forced_includes, self.macros, self.standard);
+  }
+};
+
+/// Splits a command line as a POSIX shell would, without expanding anything.
+std::vector<std::string> split_command(const std::string& command);
+
+/// The standard to parse with for a year such as "17" or "2b".
+unsigned standard_for(std::string_view year);
+
+}  // namespace trainlint::project

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace trainlint::project {
+
+/// A hashed name. A collision only makes one file more get parsed.
+using Symbol = uint32_t;
+
+struct Include {
+  std::string spelling;
+  bool is_angled = false;
+  uint32_t offset = 0;  ///< Of the spelling's first byte.
+  static auto fields(auto& self) { return std::tie(self.spelling, self.is_angled, self.offset); }
+};
+
+/// Something that another file may define: a function, an extern variable or a subclass.
+struct Declaration {
+  Symbol key = 0;    ///< As it appears in FileSummary::definitions.
+  Symbol name = 0;   ///< The word by which code uses it.
+  Symbol owner = 0;  ///< Its class, or 0.
+  static auto fields(auto& self) { return std::tie(self.key, self.name, self.owner); }
+};
+
+/// What a file's tokens tell, whatever macros are defined.
+struct FileSummary {
+  std::vector<Include> includes;
+  std::vector<Declaration> declarations;
+  std::vector<Symbol> definitions;  ///< Sorted; those that other files can see.
+  std::vector<Symbol> subclasses;   ///< The keys of the classes that it derives from.
+  std::vector<Symbol> uses;         ///< Sorted.
+  uint32_t size = 0;
+  bool uses_torch = false;  ///< It includes LibTorch, or spells torch::, at:: or c10::.
+  bool has_main = false;
+  std::string error;  ///< Why it could not be read.
+
+  static auto fields(auto& self) {
+    return std::tie(self.includes, self.declarations, self.definitions, self.subclasses, self.uses,
+                    self.size, self.uses_torch, self.has_main, self.error);
+  }
+};
+
+FileSummary summarize(std::string_view source);
+
+/// Whether an #include's spelling names one of LibTorch's headers.
+bool is_torch_header(std::string_view spelling);
+
+}  // namespace trainlint::project

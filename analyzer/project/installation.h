@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace trainlint::project {
+
+/// Where trainlint's own files are. The build folder is laid out like an installed prefix.
+struct Installation {
+  std::string prefix;
+
+  /// For a program in PREFIX/bin.
+  static Installation of_this_program();
+
+  [[nodiscard]] std::string worker() const { return prefix + "/libexec/trainlint/trainlint-worker"; }
+  [[nodiscard]] std::string default_libtorch() const { return prefix + "/share/trainlint/libtorch"; }
+  /// The headers that trainlint itself supplies to the code it parses.
+  [[nodiscard]] std::string headers() const { return prefix + "/share/trainlint/headers"; }
+  /// Changes whenever the worker, and so the frontend, is rebuilt. Throws Error if there is none.
+  [[nodiscard]] std::string build_identity() const;
+};
+
+}  // namespace trainlint::project

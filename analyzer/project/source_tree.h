@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trainlint::project {
+
+enum class FileRole : unsigned char { kOther, kSource, kHeader, kBuildScript };
+FileRole role_of(std::string_view path);
+bool is_cuda_file(std::string_view path);
+
+/// Whether a folder between `root` and the file is, by its name, one for other people's code.
+bool is_vendored(std::string_view path, std::string_view root);
+
+inline constexpr unsigned kAnyDepth = 256;
+
+/// The files of a project, by real path and sorted.
+struct SourceTree {
+  std::vector<std::string> code;  ///< Sources and headers.
+  std::vector<std::string> build_scripts;
+  std::vector<std::string> libtorch_copies;
+  std::vector<std::string> unreadable_folders;
+  /// Files that lie outside the scanned folders and were reached through symbolic links.
+  struct Link {
+    std::string path;
+    std::string target;
+  };
+  std::vector<Link> links;
+};
+
+/// Lists `root` without build folders, hidden folders, what git ignores and copies of LibTorch.
+/// Each of `named` is listed even if it is one of those. `depth` limits the levels under `root`.
+SourceTree scan_tree(const std::string& root, const std::vector<std::string>& named,
+                     unsigned depth = kAnyDepth);
+
+/// Whether scanning `root` would pass `path` by because of a folder that holds it.
+bool is_in_skipped_folder(const std::string& path, const std::string& root);
+
+}  // namespace trainlint::project

@@ -1,0 +1,12 @@
+file(GLOB rule_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
+add_custom_command(OUTPUT rule_pages.inc
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/docs/rules -DOUTPUT=rule_pages.inc
+    -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPages.cmake
+  DEPENDS ${rule_pages} ${PROJECT_SOURCE_DIR}/cmake/EmbedPages.cmake
+  VERBATIM)
+
+add_library(trainlint_report STATIC
+  json_format.cpp report.cpp rule_pages.cpp rule_pages.inc source_lines.cpp summary.cpp
+  text_format.cpp)
+target_include_directories(trainlint_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(trainlint_report PUBLIC trainlint_project trainlint_rules)

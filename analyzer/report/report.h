@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/report/source_lines.h"
+#include "rules/finding.h"
+
+namespace trainlint::report {
+
+enum class Status : uint8_t { kComplete, kPartial, kSkipped, kFailed };
+
+struct FileReport {
+  std::string path;
+  Status status = Status::kComplete;
+  std::string reason;
+};
+
+struct LibTorchUsed {
+  std::string version;
+  std::string folder;
+  std::string origin;
+};
+
+/// What kept code from being analyzed, over all files. Each list is sorted.
+struct Gaps {
+  std::vector<std::string> missing_headers;
+  std::vector<Note> errors;    ///< The first of each file that lacks no header.
+  std::vector<Note> inactive;  ///< Conditions that hide a backward() call.
+  std::vector<SourcePosition> lost_lines;
+  std::vector<Note> unfinished;
+};
+
+/// Everything that a run has to say. All paths are absolute.
+struct Report {
+  std::vector<Finding> findings;
+  std::vector<FileReport> files;
+  std::vector<SourcePosition> training_loops;
+  std::vector<LibTorchUsed> libtorches;
+  Gaps gaps;
+  size_t suppressed = 0;  ///< Findings that a comment or the configuration silenced.
+  size_t baselined = 0;
+  size_t parsed_units = 0;  ///< The rest came from the cache.
+  size_t cached_units = 0;
+  std::vector<std::string> notices;
+  std::string working_folder;  ///< Paths are shown relative to it.
+  SourceLines sources;
+
+  [[nodiscard]] std::string shown(const std::string& path) const;
+  [[nodiscard]] size_t count(Status status) const;
+};
+
+std::string_view name_of(Status status);
+std::string_view name_of(Level level);
+
+}  // namespace trainlint::report

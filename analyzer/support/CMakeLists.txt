@@ -1,0 +1,5 @@
+add_library(trainlint_support STATIC files.cpp json.cpp parallel.cpp paths.cpp subprocess.cpp text.cpp)
+target_link_libraries(trainlint_support PUBLIC trainlint_base Threads::Threads)
+
+configure_file(version.h.in ${PROJECT_BINARY_DIR}/generated/analyzer/support/version.h)
+target_include_directories(trainlint_support PUBLIC ${PROJECT_BINARY_DIR}/generated)

@@ -37,7 +37,8 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Options& o, Value v) { append_names(o.request.select, v); }},
     {"--ignore", "", "RULES", "Leave these rules out",
      [](Options& o, Value v) { append_names(o.request.ignore, v); }},
-    {"--fail-on", "", "error|warning|advice|never", "The lowest level that exits 1 (default: warning)",
+    {"--fail-on", "", "error|warning|advice|never",
+     "The lowest level that exits 1 (default: warning)",
      [](Options& o, Value v) { o.fail_on = v; }},
     {"--strict", "", "", "Exit 2 if a file was analyzed only in part",
      [](Options& o, Value) { o.strict = true; }},
@@ -151,9 +152,9 @@ Usage:
 Options:
 )";
   for (const Option& option : kOptions) {
-    std::string usage = fmt::format("{}{}{}{}{}", option.short_name,
-                                    option.short_name.empty() ? "" : ", ", option.name,
-                                    option.value.empty() ? "" : "=", option.value);
+    std::string usage =
+        fmt::format("{}{}{}{}{}", option.short_name, option.short_name.empty() ? "" : ", ",
+                    option.name, option.value.empty() ? "" : "=", option.value);
     if (usage.size() > kColumn) usage += "\n" + std::string(kColumn + 2, ' ');
     help += fmt::format("  {:{}} {}\n", usage, kColumn, option.help);
   }

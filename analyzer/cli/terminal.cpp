@@ -66,9 +66,9 @@ void ProgressLine::run() {
   bool has_shown = false;
   std::unique_lock lock(mutex_);
   while (!stop_requested_.wait_for(lock, rewrites ? 500ms : 15s, [&] { return should_stop_; })) {
-    print_to_stderr(fmt::format("{}trainlint: {}, {} s{}", rewrites ? kClearLine : "",
-                                describe(progress_), (std::chrono::steady_clock::now() - start) / 1s,
-                                rewrites ? "" : "\n"));
+    print_to_stderr(
+        fmt::format("{}trainlint: {}, {} s{}", rewrites ? kClearLine : "", describe(progress_),
+                    (std::chrono::steady_clock::now() - start) / 1s, rewrites ? "" : "\n"));
     has_shown = true;
   }
   if (has_shown && rewrites) print_to_stderr(kClearLine);

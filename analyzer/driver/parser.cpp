@@ -45,7 +45,8 @@ class Parser {
 
   ParsedUnit parse(const project::UnitPlan& unit) {
     CacheEntry entry;
-    const auto header = settings_.use_precompiled_header ? headers_.obtain(recipe_for(unit)) : nullptr;
+    const auto header =
+        settings_.use_precompiled_header ? headers_.obtain(recipe_for(unit)) : nullptr;
     if (header) {
       Job job = job_for(unit);
       job.precompiled_header = headers_.file_of(*header);

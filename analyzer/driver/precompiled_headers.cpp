@@ -94,9 +94,9 @@ std::shared_ptr<const PrecompiledHeader> PrecompiledHeaders::obtain(Job recipe) 
   const auto fits = [&](const PrecompiledHeader& header) {
     return among(macros, header.tested_macros) == header.macros;
   };
-  const std::string key = archive::pack(kFormat, answer(Question::kStamp, TRAINLINT_CLANG_LIBRARY, {}),
-                                        recipe.unit.path, recipe.unit.flags.standard,
-                                        recipe.unit.libtorch, recipe.library_arguments);
+  const std::string key = archive::pack(
+      kFormat, answer(Question::kStamp, TRAINLINT_CLANG_LIBRARY, {}), recipe.unit.path,
+      recipe.unit.flags.standard, recipe.unit.libtorch, recipe.library_arguments);
   Family& family = [&]() -> Family& {
     const std::scoped_lock lock(mutex_);
     return families_[key];

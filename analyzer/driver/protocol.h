@@ -48,7 +48,7 @@ struct Problem {
 };
 
 struct Problems {
-  std::vector<Problem> missing_headers;  ///< text: the spelling
+  std::vector<Problem> missing_headers;  ///< text: the spelling; no line
   std::vector<Problem> errors;           ///< text: Clang's message; the first few of each file
   std::vector<Problem> inactive;         ///< text: the condition that hides a backward() call
   static auto fields(auto& self) {

@@ -20,8 +20,8 @@ Reply run_job(const std::string& worker, const Job& job) {
                 result.start_error.empty() ? "a shared library is missing" : result.start_error);
   }
   if (result.timed_out || result.signal == SIGXCPU) {
-    return {.failure = fmt::format("parsing passed the limit of {} s (--time-limit)",
-                                   job.limits.seconds)};
+    return {.failure =
+                fmt::format("parsing passed the limit of {} s (--time-limit)", job.limits.seconds)};
   }
   if (result.exit_code == kOutOfMemory) {
     return {.failure = fmt::format("parsing passed the limit of {} MiB (--memory-limit)",
@@ -31,7 +31,8 @@ Reply run_job(const std::string& worker, const Job& job) {
     return {.failure = fmt::format("the parser crashed ({})", strsignal(result.signal))};
   }
   return archive::unpack<Reply>(result.output)
-      .value_or(Reply{.failure = fmt::format("the parser gave up (exit code {})", result.exit_code)});
+      .value_or(
+          Reply{.failure = fmt::format("the parser gave up (exit code {})", result.exit_code)});
 }
 
 }  // namespace trainlint::driver

@@ -34,9 +34,9 @@ std::string reason_for(const Faults& faults, const report::Report& report) {
   };
   std::vector<std::string> parts;
   if (!faults.missing_headers.empty()) {
-    parts.push_back("missing " + text::list({faults.missing_headers.begin(),
-                                             faults.missing_headers.end()},
-                                            kMostListed));
+    parts.push_back(
+        "missing " +
+        text::list({faults.missing_headers.begin(), faults.missing_headers.end()}, kMostListed));
   } else if (faults.first_error) {
     parts.push_back(
         fmt::format("error at {}: {}", place(faults.first_error->at), faults.first_error->message));
@@ -68,7 +68,8 @@ void collect(const driver::ParsedUnit& unit, const ir::Unit& ir,
     gaps.missing_headers.push_back(header.text);
   }
   for (const driver::Problem& error : unit.problems.errors) {
-    blame(error.file, [&](Faults& of) { of.first_error = of.first_error.value_or(note_of(error)); });
+    blame(error.file,
+          [&](Faults& of) { of.first_error = of.first_error.value_or(note_of(error)); });
   }
   // Beside a missing header, errors are only its echo.
   if (unit.problems.missing_headers.empty() && !unit.problems.errors.empty()) {

@@ -89,7 +89,8 @@ class CMakeReader {
   }
 
   void define(llvm::StringRef definition, bool is_for_folder) {
-    const bool in_gpu_branch = !branch_is_gpu_.empty() && llvm::all_of(branch_is_gpu_, std::identity());
+    const bool in_gpu_branch =
+        !branch_is_gpu_.empty() && llvm::all_of(branch_is_gpu_, std::identity());
     if (in_gpu_branch || asks_for_gpu(definition.split('=').first)) {
       add_macro(hints_.gpu_macros, definition);
     } else if (is_for_folder && branch_is_gpu_.empty()) {

@@ -62,11 +62,10 @@ CompilationDatabase read_database(const std::string& place) {
         paths::join(paths::parent(database.path), entry->getString("directory").value_or("."));
     std::vector<std::string> arguments = arguments_of(*entry);
     const std::string target = target_of(arguments, folder);
-    CompileCommand& command =
-        database.commands
-            .try_emplace(paths::real(paths::join(folder, *file)),
-                         CompileCommand{folder, std::move(arguments)})
-            .first->second;
+    CompileCommand& command = database.commands
+                                  .try_emplace(paths::real(paths::join(folder, *file)),
+                                               CompileCommand{folder, std::move(arguments)})
+                                  .first->second;
     if (!target.empty() && !llvm::is_contained(command.targets, target)) {
       command.targets.push_back(target);
     }

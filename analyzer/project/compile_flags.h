@@ -25,7 +25,8 @@ struct CompileFlags {
 
   /// Reads g++, clang, nvcc or cl arguments, with paths and response files relative to `folder`.
   /// Returns the arguments that it had no use for.
-  std::vector<std::string> add(const std::vector<std::string>& arguments, const std::string& folder);
+  std::vector<std::string> add(const std::vector<std::string>& arguments,
+                               const std::string& folder);
   /// As command-line arguments for Clang.
   [[nodiscard]] std::vector<std::string> arguments() const;
 

@@ -181,7 +181,8 @@ class Scanner {
     const Symbol word = symbol(name->text);
     summary_.declarations.push_back({key_of(kSubclass, name->text), word, word});
     for (const Token& base : Tokens(colon, head.end())) {
-      if (base.kind == TokenKind::kWord) summary_.subclasses.push_back(key_of(kSubclass, base.text));
+      if (base.kind == TokenKind::kWord)
+        summary_.subclasses.push_back(key_of(kSubclass, base.text));
     }
     enter(name->text, false);
     return true;
@@ -235,7 +236,8 @@ class Scanner {
     }
     if (!is_extern) definitions.push_back(key_of(kVariable, free.name));
     if (free.has_parentheses || is_extern) {
-      summary_.declarations.push_back({key_of(free.has_parentheses ? "" : kVariable, free.name), word});
+      summary_.declarations.push_back(
+          {key_of(free.has_parentheses ? "" : kVariable, free.name), word});
     }
     // An operator is used without being named.
     if (free.name == "operator") summary_.uses.push_back(word);

@@ -21,12 +21,28 @@ std::vector<std::string> ignored_by_git(const std::string& folder) {
   const auto git = llvm::sys::findProgramByName("git");
   if (!git || !git->starts_with('/')) return {};
   // A repository's own configuration can name a file monitor and transports for git to run.
-  const ProcessResult result = run_process(
-      {*git, "-C", folder, "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", "-c",
-       "protocol.allow=never", "-c", "protocol.ext.allow=never", "-c", "protocol.ssh.allow=never",
-       "-c", "protocol.file.allow=never", "ls-files", "-z", "--others", "--ignored",
-       "--exclude-standard", "--directory"},
-      {}, std::chrono::seconds(30));
+  const ProcessResult result = run_process({*git,
+                                            "-C",
+                                            folder,
+                                            "-c",
+                                            "core.fsmonitor=",
+                                            "-c",
+                                            "core.hooksPath=/dev/null",
+                                            "-c",
+                                            "protocol.allow=never",
+                                            "-c",
+                                            "protocol.ext.allow=never",
+                                            "-c",
+                                            "protocol.ssh.allow=never",
+                                            "-c",
+                                            "protocol.file.allow=never",
+                                            "ls-files",
+                                            "-z",
+                                            "--others",
+                                            "--ignored",
+                                            "--exclude-standard",
+                                            "--directory"},
+                                           {}, std::chrono::seconds(30));
   std::vector<std::string> ignored;
   if (result.exit_code != 0) return ignored;
   for (const llvm::StringRef path : llvm::split(result.output, '\0')) {

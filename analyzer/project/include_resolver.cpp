@@ -97,7 +97,8 @@ std::string IncludeResolver::search(const Include& include, const std::string& i
     if (!beside.empty()) return beside;
   }
   const CompileFlags& flags = unit.flags;
-  for (const auto* folders : {&flags.quote_folders, &flags.include_folders, &flags.system_folders}) {
+  for (const auto* folders :
+       {&flags.quote_folders, &flags.include_folders, &flags.system_folders}) {
     if (include.is_angled && folders == &flags.quote_folders) continue;
     for (const std::string& folder : *folders) {
       const std::string& found = look_in(folder, include.spelling);
@@ -127,7 +128,8 @@ std::string IncludeResolver::infer(const Include& include, const std::string& in
   if (!llvm::StringRef(match).ends_with_insensitive(tail)) match.clear();
   if (!match.empty() && is_weak && is_system_header(spelling)) match.clear();
 
-  const std::string folder = match.substr(0, match.size() - std::min(match.size(), tail.size() + 1));
+  const std::string folder =
+      match.substr(0, match.size() - std::min(match.size(), tail.size() + 1));
   const size_t lead = spelling.size() - tail.size();
   if (!match.empty()) spelling.replace(lead, std::string::npos, match.substr(folder.size() + 1));
   if (spelling != include.spelling) unit.repairs.push_back({includer, include.offset, spelling});

@@ -11,8 +11,12 @@ struct Installation {
   /// For a program in PREFIX/bin.
   static Installation of_this_program();
 
-  [[nodiscard]] std::string worker() const { return prefix + "/libexec/trainlint/trainlint-worker"; }
-  [[nodiscard]] std::string default_libtorch() const { return prefix + "/share/trainlint/libtorch"; }
+  [[nodiscard]] std::string worker() const {
+    return prefix + "/libexec/trainlint/trainlint-worker";
+  }
+  [[nodiscard]] std::string default_libtorch() const {
+    return prefix + "/share/trainlint/libtorch";
+  }
   /// The headers that trainlint itself supplies to the code it parses.
   [[nodiscard]] std::string headers() const { return prefix + "/share/trainlint/headers"; }
   /// Changes whenever the worker, and so the frontend, is rebuilt. Throws Error if there is none.

@@ -60,8 +60,9 @@ size_t Lexer::length_through(std::string_view closer, size_t from) const {
 Token Lexer::word_or_number() {
   const bool is_number = llvm::isDigit(rest_.front());
   size_t length = 1;
-  while (length < rest_.size() && (is_word_character(rest_[length]) ||
-                                   (is_number && (rest_[length] == '\'' || rest_[length] == '.')))) {
+  while (length < rest_.size() &&
+         (is_word_character(rest_[length]) ||
+          (is_number && (rest_[length] == '\'' || rest_[length] == '.')))) {
     ++length;
   }
   if (rest_.substr(length).starts_with('"') && is_raw_prefix(rest_.substr(0, length))) {

@@ -12,8 +12,9 @@ namespace trainlint::project {
 namespace {
 
 std::string version_in(const std::string& include_folder) {
-  const std::string headers = read_source(include_folder + "/torch/headeronly/version.h").text +
-                              read_source(include_folder + kTorchApiFolder + "/torch/version.h").text;
+  const std::string headers =
+      read_source(include_folder + "/torch/headeronly/version.h").text +
+      read_source(include_folder + kTorchApiFolder + "/torch/version.h").text;
   std::vector<llvm::StringRef> numbers;
   for (const char* part : {"MAJOR ", "MINOR ", "PATCH "}) {
     const llvm::StringRef rest =
@@ -24,7 +25,8 @@ std::string version_in(const std::string& include_folder) {
 }
 
 std::optional<LibTorch> in_include_folder(const std::string& folder, const std::string& origin) {
-  if (!paths::is_file(folder + kTorchApiFolder + "/torch/torch.h") || !paths::is_folder(folder + "/ATen")) {
+  if (!paths::is_file(folder + kTorchApiFolder + "/torch/torch.h") ||
+      !paths::is_folder(folder + "/ATen")) {
     return std::nullopt;
   }
   return LibTorch{paths::real(folder), version_in(folder), origin};

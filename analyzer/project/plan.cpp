@@ -105,8 +105,9 @@ class Planner {
           "one of:\n  pip install torch\n  conda install -c conda-forge libtorch\n"
           "  apt-get install libtorch-dev");
     }
-    if (!llvm::is_contained(llvm::map_range(plan_.libtorches, std::mem_fn(&LibTorch::include_folder)),
-                            unit.libtorch)) {
+    if (!llvm::is_contained(
+            llvm::map_range(plan_.libtorches, std::mem_fn(&LibTorch::include_folder)),
+            unit.libtorch)) {
       plan_.libtorches.push_back(flags_.libtorch_of(unit));
     }
     planned_.insert(unit.path);

@@ -41,34 +41,34 @@ std::string cmake_project(const std::string& folder, const std::string& working_
   return outermost;
 }
 
-  /// The root has no folder where nothing marks one.
-  Root marked_root(const std::string& folder, const RootRequest& request) {
-    Root root{.configuration = request.configuration, .database = request.database};
-    if (root.configuration.empty()) root.configuration = find_configuration(folder);
-    // Code in a build folder or a virtual environment is no part of the project around it.
-    const auto owns = [&](const std::string& top) {
-      return paths::is_within(folder, top) && !is_in_skipped_folder(folder, top);
-    };
-    const std::string configured = paths::parent(root.configuration);
-    if (request.configuration.empty() && !owns(configured)) root.configuration.clear();
-    const std::string work_tree = git_root(folder);
-    if (owns(configured)) root.folder = configured;
+/// The root has no folder where nothing marks one.
+Root marked_root(const std::string& folder, const RootRequest& request) {
+  Root root{.configuration = request.configuration, .database = request.database};
+  if (root.configuration.empty()) root.configuration = find_configuration(folder);
+  // Code in a build folder or a virtual environment is no part of the project around it.
+  const auto owns = [&](const std::string& top) {
+    return paths::is_within(folder, top) && !is_in_skipped_folder(folder, top);
+  };
+  const std::string configured = paths::parent(root.configuration);
+  if (request.configuration.empty() && !owns(configured)) root.configuration.clear();
+  const std::string work_tree = git_root(folder);
+  if (owns(configured)) root.folder = configured;
 
-    if (root.database.empty()) {
-      const auto place = find_database(folder, work_tree);
-      if (place && owns(place->project_folder)) {
-        root.database = place->path;
-        if (root.folder.empty()) root.folder = place->project_folder;
-      }
-    } else if (root.folder.empty()) {
-      root.folder = folder_of_sources(root.database, folder);
+  if (root.database.empty()) {
+    const auto place = find_database(folder, work_tree);
+    if (place && owns(place->project_folder)) {
+      root.database = place->path;
+      if (root.folder.empty()) root.folder = place->project_folder;
     }
-    if (root.folder.empty() && owns(work_tree)) root.folder = work_tree;
-    if (root.folder.empty() && owns(cmake_project(folder, request.working_folder))) {
-      root.folder = cmake_project(folder, request.working_folder);
-    }
-    return root;
+  } else if (root.folder.empty()) {
+    root.folder = folder_of_sources(root.database, folder);
   }
+  if (root.folder.empty() && owns(work_tree)) root.folder = work_tree;
+  if (root.folder.empty() && owns(cmake_project(folder, request.working_folder))) {
+    root.folder = cmake_project(folder, request.working_folder);
+  }
+  return root;
+}
 
 }  // namespace
 

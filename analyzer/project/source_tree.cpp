@@ -23,7 +23,8 @@ bool is_libtorch_copy(const std::string& folder) {
 bool is_generated_or_installed(const std::string& folder) {
   const llvm::StringRef name = paths::name(folder);
   if (name.starts_with(".") || name.starts_with("cmake-build-") || name.starts_with("bazel-") ||
-      llvm::is_contained({"build", "_build", "CMakeFiles", "node_modules", "site-packages"}, name)) {
+      llvm::is_contained({"build", "_build", "CMakeFiles", "node_modules", "site-packages"},
+                         name)) {
     return true;
   }
   const auto holds = [&](const char* entry) { return paths::exists(folder + "/" + entry); };
@@ -146,7 +147,8 @@ bool is_vendored(std::string_view path, std::string_view root) {
   });
 }
 
-SourceTree scan_tree(const std::string& root, const std::vector<std::string>& named, unsigned depth) {
+SourceTree scan_tree(const std::string& root, const std::vector<std::string>& named,
+                     unsigned depth) {
   Walker walker(root);
   for (const std::string& path : named) walker.add(path, kAnyDepth);
   walker.add(root, depth);

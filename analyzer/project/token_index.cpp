@@ -14,7 +14,8 @@ uint64_t stamp_of(const std::string& path) {
   // A file changed just now could change again within the same tick of the file system's clock.
   constexpr time_t kSettleSeconds = 2;
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || time(nullptr) - status.st_ctime < kSettleSeconds) return 0;
+  if (stat(path.c_str(), &status) != 0 || time(nullptr) - status.st_ctime < kSettleSeconds)
+    return 0;
   return text::hash(archive::pack(status.st_ino, status.st_size, status.st_mtim.tv_sec,
                                   status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
                                   status.st_ctim.tv_nsec));

@@ -99,6 +99,8 @@ class Converter {
 
 llvm::json::Object to_json(const Report& report) { return Converter(report).report(); }
 
-std::string serialize(const llvm::json::Value& json) { return llvm::formatv("{0:2}\n", json).str(); }
+std::string serialize(const llvm::json::Value& json) {
+  return llvm::formatv("{0:2}\n", json).str();
+}
 
 }  // namespace trainlint::report

@@ -83,7 +83,8 @@ class Summary {
     if (verbose_) return headers;
     std::map<std::string, Lines> by_folder;
     for (const std::string& header : headers) {
-      by_folder[header.starts_with('.') ? header : header.substr(0, header.find('/'))].push_back(header);
+      by_folder[header.starts_with('.') ? header : header.substr(0, header.find('/'))].push_back(
+          header);
     }
     Lines names;
     for (const auto& [folder, members] : by_folder) {

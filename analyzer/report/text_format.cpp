@@ -29,13 +29,14 @@ class Printer {
   Printer(const Report& report, bool colour) : report_(report), colour_(colour) {}
 
   [[nodiscard]] std::string finding(const Finding& finding) const {
-    std::string out = fmt::format(
-        "{} {} {} [{}]\n", place(finding.at),
-        paint(style_of(finding.level), fmt::format("{}:", name_of(finding.level))),
-        paint(kBold, printable(finding.message)), finding.rule);
+    std::string out =
+        fmt::format("{} {} {} [{}]\n", place(finding.at),
+                    paint(style_of(finding.level), fmt::format("{}:", name_of(finding.level))),
+                    paint(kBold, printable(finding.message)), finding.rule);
     out += excerpt(finding.at);
     for (const Note& note : finding.notes) {
-      out += fmt::format("{} {} {}\n", place(note.at), paint(kCyan, "note:"), printable(note.message));
+      out +=
+          fmt::format("{} {} {}\n", place(note.at), paint(kCyan, "note:"), printable(note.message));
     }
     std::string lead = paint(kGreen, "help:");
     for (const std::string_view line : text::lines(finding.help)) {

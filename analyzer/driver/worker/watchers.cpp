@@ -42,7 +42,8 @@ class ErrorWatcher : public clang::DiagnosticConsumer {
     llvm::SmallString<128> message;
     diagnostic.FormatDiagnostic(message);
     Problem error{watch_.job.unit.path, 1};
-    if (is_located) error = place_of(diagnostic.getLocation(), diagnostic.getSourceManager(), watch_);
+    if (is_located)
+      error = place_of(diagnostic.getLocation(), diagnostic.getSourceManager(), watch_);
     error.text = message.str();
 
     // After a fatal error Clang says no more, and instantiates no more templates.
@@ -89,15 +90,13 @@ class PreprocessorWatcher : public clang::PPCallbacks {
       : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), watch_(watch) {}
 
   bool FileNotFound(llvm::StringRef name) override {
-    auto* lexer = preprocessor_.getCurrentFileLexer();
+    const clang::PreprocessorLexer* lexer = preprocessor_.getCurrentFileLexer();
     const auto file = lexer != nullptr ? lexer->getFileEntry() : std::nullopt;
-    Problem missing{watch_.job.unit.path, 1};
+    Problem missing{watch_.job.unit.path};
     if (file) {
       // A library that lacks a header harms nothing until the project's own code fails.
       if (!is_precompiling() && !watch_.project_files.contains(file->getName())) return true;
-      missing = place_of(lexer->getSourceLocation(),
-                         sources_, watch_);
-      missing.line = std::max(missing.line, 2U) - 1;  // The lexer has passed the directive's end.
+      missing.file = watch_.project_files.real_path(file->getName());
     }
     missing.text = name.str();
     watch_.reply.problems.missing_headers.push_back(std::move(missing));
@@ -174,7 +173,9 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   void EndOfMainFile() override { watch_.reply.tested_macros = {tested_.begin(), tested_.end()}; }
 
  private:
-  static std::string spelling(const Token& name) { return name.getIdentifierInfo()->getName().str(); }
+  static std::string spelling(const Token& name) {
+    return name.getIdentifierInfo()->getName().str();
+  }
 
   static bool mentions_backward(llvm::StringRef code) {
     project::Lexer lexer(code);
@@ -187,7 +188,8 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   }
 
   static bool is_include_guard(llvm::StringRef condition, llvm::StringRef code) {
-    return condition.contains("ifndef") && code.contains("define " + condition.rsplit(' ').second.str());
+    return condition.contains("ifndef") &&
+           code.contains("define " + condition.rsplit(' ').second.str());
   }
 
   [[nodiscard]] bool is_precompiling() const { return !watch_.job.output.empty(); }

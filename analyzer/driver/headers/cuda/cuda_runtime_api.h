@@ -61,17 +61,11 @@ struct cudaIpcEventHandle_t {
   char reserved[64];
 };
 
-#define TRAINLINT_CUDA_VECTORS(name, type)       \
-  struct name##2 {                               \
-    type x, y;                                   \
-  };                                             \
-  struct name##3 {                               \
-    type x, y, z;                                \
-  };                                             \
-  struct name##4 {                               \
-    type x, y, z, w;                             \
-  };                                             \
-  name##2 make_##name##2(type x, type y);        \
+#define TRAINLINT_CUDA_VECTORS(name, type)        \
+  struct name##2 { type x, y; };                  \
+  struct name##3 { type x, y, z; };               \
+  struct name##4 { type x, y, z, w; };            \
+  name##2 make_##name##2(type x, type y);         \
   name##3 make_##name##3(type x, type y, type z); \
   name##4 make_##name##4(type x, type y, type z, type w);
 TRAINLINT_CUDA_VECTORS(int, int)

@@ -1,0 +1,116 @@
+#include "analyzer/analysis/facts/facts.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace trainlint::analysis {
+
+Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
+  for (const Operation& operation : llvm::drop_begin(run.operations)) {
+    for (const OpId operand : operation.operands)
+      users_[operand].push_back(operation.result.origin);
+  }
+  find_steps();
+  find_model_calls();
+  llvm::sort(loops_, [](const BatchLoop& a, const BatchLoop& b) { return a.scope < b.scope; });
+  for (const auto& [index, loop] : llvm::enumerate(loops_)) loop_indices_[loop.scope] = index;
+}
+
+BatchLoop& Facts::loop_at(ScopeId scope) {
+  const auto [entry, is_new] = loop_indices_.try_emplace(scope, loops_.size());
+  if (is_new) loops_.push_back({.scope = scope});
+  return loops_[entry->second];
+}
+
+ScopeId Facts::loop_around(ScopeId id) const {
+  while (id != 0 && scope(id).kind != ScopeKind::kLoop) id = scope(id).parent;
+  return id;
+}
+
+bool Facts::is_inside(ScopeId inner, ScopeId outer) const {
+  while (inner > outer) inner = scope(inner).parent;
+  return inner == outer;
+}
+
+// The innermost loop, unless it only accumulates gradients for an update further out.
+ScopeId Facts::step_of(const Operation& backward) const {
+  const ScopeId innermost = loop_around(backward.scope);
+  for (ScopeId id = innermost; id != 0; id = loop_around(scope(id).parent)) {
+    if (scope(id).reaches_update) return id;
+  }
+  return innermost;
+}
+
+void Facts::find_steps() {
+  for (const Operation& operation : llvm::drop_begin(run_.operations)) {
+    const ScopeId step = operation.kind == OpKind::kBackward ? step_of(operation) : 0;
+    if (step != 0) loop_at(step).is_step = true;
+    for (ScopeId id = operation.scope; id != 0 && run_.has_named_steps; id = scope(id).parent) {
+      if (!scope(id).is_named_step) continue;
+      const ScopeId loop = loop_around(id);
+      loop_at(loop != 0 ? loop : id).is_step = true;
+    }
+  }
+  enclosing_step_.resize(run_.scopes.size());
+  for (ScopeId id = 1; id < run_.scopes.size(); ++id) {
+    enclosing_step_[id] = loop_indices_.contains(id) ? id : enclosing_step_[scope(id).parent];
+  }
+  for (const Operation& operation : llvm::drop_begin(run_.operations)) {
+    if (const ScopeId step = step_around(operation.scope))
+      loop_at(step).operations.push_back(&operation);
+  }
+}
+
+void Facts::find_model_calls() {
+  llvm::DenseMap<ScopeId, size_t> call_indices;
+  for (const Operation& operation : llvm::drop_begin(run_.operations)) {
+    if (operation.layer() == torch::LayerKind::kNone) continue;
+    // The outermost call of a module, short of one that holds the training itself.
+    ScopeId call = 0;
+    const ScopeId step = step_around(operation.scope);
+    for (ScopeId id = operation.scope; id > step; id = scope(id).parent) {
+      if (scope(id).module != 0 && !scope(id).reaches_backward) call = id;
+    }
+    if (call == 0 && !operation.has_weights) continue;
+    const ScopeId made_in = call != 0 ? scope(call).parent : operation.scope;
+    // A loop that runs the model for this step's loss is part of the step.
+    const ScopeId nearest = loop_around(made_in);
+    const ScopeId loop = step != 0 && (operation.modes.grad || nearest <= step) ? step : nearest;
+    if (loop == 0) continue;
+    std::vector<ModelCall>& calls = loop_at(loop).model_calls;
+    const auto [entry, is_new] = call_indices.try_emplace(call, calls.size());
+    if (is_new || call == 0) {
+      entry->second = calls.size();
+      calls.push_back({call != 0 ? scope(call).site : operation.site, made_in, scope(call).module});
+    }
+    calls[entry->second].layers.push_back(&operation);
+  }
+}
+
+bool Facts::runs_on_every_pass(const Operation& operation, ScopeId loop) const {
+  ScopeId id = operation.scope;
+  for (; id > loop; id = scope(id).parent) {
+    const Scope& guard = scope(id);
+    const bool leaves_loop = guard.leaves != 0 && guard.leaves <= loop;
+    if (guard.is_rare || leaves_loop || (guard.resets_its_test && !guard.reaches_backward))
+      return false;
+  }
+  return id == loop;
+}
+
+bool Facts::is_in_dataset(const Operation& operation) const {
+  ScopeId id = operation.scope;
+  while (id != 0 && !scope(id).is_dataset) id = scope(id).parent;
+  return id != 0;
+}
+
+bool Facts::is_per_element(const Operation& operation) const {
+  const ScopeId loop = operation.input.element_of;
+  return loop != 0 && !loop_indices_.contains(loop) && !scope(loop).reaches_backward &&
+         is_inside(operation.scope, loop);
+}
+
+llvm::ArrayRef<OpId> Facts::users(const Operation& operation) const {
+  return users_[operation.result.origin];
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <ranges>
+#include <vector>
+
+#include "analyzer/analysis/state/run.h"
+
+namespace trainlint::analysis {
+
+/// One call of a model from outside it, with the layers that ran.
+struct ModelCall {
+  Site site;
+  ScopeId scope = 0;   ///< The scope that the call is made in.
+  ObjectId model = 0;  ///< 0 for a layer that is applied to loose parameters.
+  std::vector<const Operation*> layers;
+};
+
+/// A loop that trains or runs a model.
+struct BatchLoop {
+  ScopeId scope = 0;
+  bool is_step = false;
+  /// For a step, all that a pass does, apart from steps nested in it.
+  std::vector<const Operation*> operations;
+  std::vector<ModelCall> model_calls;
+};
+
+/// The answers that rules ask for, derived once from a run.
+class Facts {
+ public:
+  explicit Facts(const Run& run);
+
+  [[nodiscard]] const Run& run() const { return run_; }
+  [[nodiscard]] const Scope& scope(ScopeId id) const { return run_.scopes[id]; }
+  [[nodiscard]] const Operation& operation(OpId id) const { return run_.operations[id]; }
+
+  /// In the order in which they start.
+  [[nodiscard]] const std::vector<BatchLoop>& batch_loops() const { return loops_; }
+  [[nodiscard]] auto steps() const { return loops_ | std::views::filter(&BatchLoop::is_step); }
+
+  /// Whether the operation is in the loop and neither behind an interval nor on a way out of it.
+  [[nodiscard]] bool runs_on_every_pass(const Operation& operation, ScopeId loop) const;
+  [[nodiscard]] bool is_inside(ScopeId inner, ScopeId outer) const;
+  /// The nearest loop that holds the scope, or 0.
+  [[nodiscard]] ScopeId loop_around(ScopeId id) const;
+  [[nodiscard]] bool is_in_dataset(const Operation& operation) const;
+  /// Whether it handles one element per pass of a loop, other than a batch loop, that it is in.
+  [[nodiscard]] bool is_per_element(const Operation& operation) const;
+
+  /// The operations that take this one's result.
+  [[nodiscard]] llvm::ArrayRef<OpId> users(const Operation& operation) const;
+
+ private:
+  [[nodiscard]] ScopeId step_of(const Operation& backward) const;
+  void find_steps();
+  void find_model_calls();
+  BatchLoop& loop_at(ScopeId scope);
+  [[nodiscard]] ScopeId step_around(ScopeId id) const { return enclosing_step_[id]; }
+
+  const Run& run_;
+  std::vector<BatchLoop> loops_;
+  llvm::DenseMap<ScopeId, size_t> loop_indices_;
+  std::vector<ScopeId> enclosing_step_;
+  std::vector<llvm::SmallVector<OpId, 2>> users_;
+};
+
+}  // namespace trainlint::analysis

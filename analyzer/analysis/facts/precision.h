@@ -1,0 +1,28 @@
+#pragma once
+
+#include "analyzer/analysis/facts/facts.h"
+
+namespace trainlint::analysis {
+
+/// What becomes of a tensor that was cast to full precision.
+enum class CastFate : uint8_t {
+  kNeeded,     ///< It feeds a reduction, hand-written normalisation or code that cannot be read.
+  kUndone,     ///< The next operation casts it back down.
+  kRedundant,  ///< The next operation would have cast it anyway.
+  kSpreads,    ///< What follows runs in full precision.
+};
+
+struct CastUse {
+  CastFate fate = CastFate::kSpreads;
+  const Operation* next = nullptr;
+};
+
+CastUse follow_cast(const Facts& facts, const Operation& cast);
+
+/// Whether the layer runs on the GPU and is large enough for tensor cores to matter.
+bool is_tensor_core_layer(const Facts& facts, const Operation& layer);
+
+/// Whether the wait is a loss scaler's test of the gradients for overflow.
+bool is_overflow_check(const Facts& facts, const BatchLoop& step, const Operation& wait);
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,80 @@
+#include "analyzer/analysis/facts/timers.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <set>
+
+namespace trainlint::analysis {
+namespace {
+
+/// Climbs out of the helpers round a reading: those that work on no tensor and do not also hold
+/// the interval's other end.
+TimerEnd visible_end(const Facts& facts, const Reading& reading, const Reading& other) {
+  TimerEnd end{reading.site, reading.scope};
+  for (ScopeId id = reading.scope; id != 0; id = facts.scope(id).parent) {
+    const Scope& scope = facts.scope(id);
+    if (scope.kind != ScopeKind::kCall) continue;
+    if (scope.computes || facts.is_inside(other.scope, id) || scope.site.statement == nullptr)
+      break;
+    end = {scope.site, scope.parent};
+  }
+  return end;
+}
+
+/// Whether the interval spans many passes of a loop that waits on each, so that at most the tail
+/// of one pass is missing from it.
+bool spans_paced_loop(const Facts& facts, const Reading& start, const Reading& stop) {
+  if (stop.queue.paced_loop != 0) {
+    const Scope& finished = facts.scope(stop.queue.paced_loop);
+    if (finished.begin > start.tick && stop.queue.heavy_launch < finished.end) return true;
+  }
+  bool restarts_rarely = false;
+  for (ScopeId id = start.scope; id != facts.loop_around(start.scope);
+       id = facts.scope(id).parent) {
+    restarts_rarely = restarts_rarely || facts.scope(id).is_rare || facts.scope(id).resets_its_test;
+  }
+  for (ScopeId id = facts.loop_around(stop.scope); id != 0;
+       id = facts.loop_around(facts.scope(id).parent)) {
+    const Scope& running = facts.scope(id);
+    const bool spans_passes =
+        running.begin > start.tick || (start.is_from_earlier_pass && restarts_rarely);
+    if (running.is_paced && spans_passes) return true;
+  }
+  return false;
+}
+
+const Operation* recorded(const Facts& facts, OpId id) {
+  return id != 0 ? &facts.operation(id) : nullptr;
+}
+
+}  // namespace
+
+std::vector<Timer> find_timers(const Facts& facts) {
+  const Run& run = facts.run();
+  std::set<std::pair<ReadingId, ReadingId>> done;
+  for (const Interval& interval : run.intervals) {
+    if (interval.is_throttle) done.emplace(interval.start, interval.stop);
+  }
+  std::vector<Timer> timers;
+  for (const Interval& interval : llvm::drop_begin(run.intervals)) {
+    const Reading& start = run.readings[interval.start];
+    const Reading& stop = run.readings[interval.stop];
+    if (stop.is_from_earlier_pass || !done.emplace(interval.start, interval.stop).second) continue;
+    Timer timer{visible_end(facts, start, stop), visible_end(facts, stop, start)};
+    if (stop.queue.is_pending() && stop.queue.launch > start.tick) {
+      timer.stops_early = !spans_paced_loop(facts, start, stop);
+      timer.work = recorded(facts, stop.queue.launch_op);
+    } else if (start.queue.heavy_launch > start.queue.wait && stop.queue.wait > start.tick &&
+               stop.queue.heavy_launch < start.tick) {
+      timer.work = recorded(facts, start.queue.launch_op);
+      timer.wait = recorded(facts, stop.queue.wait_op);
+      timer.shows_earlier_work =
+          timer.wait != nullptr && timer.wait->wait != Wait::kUnseen &&
+          facts.scope(facts.loop_around(timer.wait->scope)).begin < start.tick;
+    }
+    timers.push_back(timer);
+  }
+  return timers;
+}
+
+}  // namespace trainlint::analysis

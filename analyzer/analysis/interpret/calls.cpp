@@ -1,0 +1,203 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/library.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+
+using ir::TypeKind;
+
+int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
+  const Value& given = argument.value;
+  if (parameter.kind == TypeKind::kUnknown || given.is<Unknown>() || given.is<Null>() ||
+      given.is<Pointer>()) {
+    return 0;
+  }
+  bool fits = false;
+  if (const Object* object = heap.first(given)) {
+    if (object->record) {
+      fits = parameter.is_library || resolver_.derives_from(object->record, parameter.name);
+    } else if (object->kind == ObjectKind::kRecord) {
+      fits = parameter.is_library;
+    } else {
+      fits = parameter.kind > TypeKind::kClass || object->library_class == kBareList ||
+             parameter.is_library;
+    }
+  } else if (given.is<Scalar>()) {
+    fits = parameter.kind >= TypeKind::kBool && parameter.kind <= TypeKind::kFloating;
+  } else if (given.is<Options>()) {
+    fits = parameter.kind >= TypeKind::kDevice && parameter.kind <= TypeKind::kOptions;
+  } else {
+    fits = parameter.kind == (given.is<Tensor>() ? TypeKind::kTensor : TypeKind::kText);
+  }
+  return fits ? 1 : -2;
+}
+
+FunctionRef Interpreter::resolve(std::string_view name, std::string_view signature,
+                                 llvm::ArrayRef<Operand> arguments, ClassRef record) {
+  const auto total_fit = [&](FunctionRef candidate) {
+    int total = 0;
+    for (const auto& [argument, parameter] : llvm::zip(arguments, candidate->parameters)) {
+      total += fit(argument, candidate.unit->types[parameter.type]);
+    }
+    return total;
+  };
+  const Wanted wanted{frame_->unit, signature, arguments.size(), total_fit};
+  return record ? resolver_.method(record, name, wanted) : resolver_.function(name, wanted);
+}
+
+Value Interpreter::function_call(const ir::Node& node) {
+  const Operands arguments = operands(node.children);
+  point_at(node);
+  Value result;
+  if (node.has(ir::kKernelLaunch)) {
+    recorder.note_placement(Device::kGpu);
+    recorder.record(
+        {.kind = OpKind::kRawAccess, .name = node.name, .result = {.device = Device::kGpu}},
+        Launch::kHeavy);
+  } else if (const FunctionRef callee = node.has(ir::kLibrary)
+                                            ? FunctionRef{}
+                                            : resolve(node.name, node.signature, arguments)) {
+    // In a template, `Base::method(x)` is not yet known to be a method call.
+    result =
+        invoke(callee, callee->role == ir::FunctionRole::kFree ? Value{} : frame_->self, arguments);
+  } else {
+    result = call_library_function(*this, {node.name, {}, arguments, &node, &type_of(node.type)});
+  }
+  if (llvm::is_contained(resolver_.symbols().input().waiting_functions, node.name)) {
+    recorder.record(
+        {.kind = OpKind::kOther, .wait = Wait::kValue, .name = torch::leaf_of(node.name)},
+        Launch::kNone);
+  }
+  if (node.has(ir::kNoReturn)) flow_ = Flow::kThrow;
+  return result;
+}
+
+std::optional<Value> Interpreter::call_function(std::string_view name,
+                                                llvm::ArrayRef<Operand> arguments) {
+  const FunctionRef callee = resolve(name, {}, arguments);
+  return callee ? std::optional(invoke(callee, {}, arguments)) : std::nullopt;
+}
+
+Value Interpreter::method_call(const ir::Node& node) {
+  Operand self = dereferenced(operand(node.children[0]));
+  const Operands arguments = operands(llvm::ArrayRef(node.children).drop_front());
+  point_at(node);
+  Value result = dispatch({node.name, std::move(self), arguments, &node, &type_of(node.type)});
+  const std::vector<std::string>& waiting = resolver_.symbols().input().waiting_functions;
+  if (!waiting.empty() && llvm::is_contained(waiting, node.owner + "::" + node.name)) {
+    recorder.record({.kind = OpKind::kOther, .wait = Wait::kValue, .name = node.name},
+                    Launch::kNone);
+  }
+  return result;
+}
+
+Value Interpreter::call_method(const Value& object, std::string_view name,
+                               llvm::ArrayRef<Operand> arguments) {
+  return dispatch({name, {object}, arguments});
+}
+
+Value Interpreter::dispatch(Call call) {
+  if (call.self.value.is<Unknown>() || call.self.value.is<Null>()) {
+    if (std::optional<Value> result = call_on_unknown_object(call)) return *result;
+  }
+  const llvm::SmallVector<ObjectId, 2> receivers = call.self.value.objects();
+  if (receivers.empty()) return call_library_method(*this, call);
+  // A wrapper's own methods are about the variable, whichever object it holds.
+  if (torch::is_one_of(call.name, "has_value is_empty") && call.arguments.empty() &&
+      (call.node == nullptr || call.node->owner.empty() || call.node->has(ir::kLibrary))) {
+    return call_library_method(*this, call);
+  }
+  return each_of(receivers.size(), [&](size_t i) { return dispatch_to(receivers[i], call); });
+}
+
+/// Supplies an object of the declared class for a receiver whose origin was not seen.
+std::optional<Value> Interpreter::call_on_unknown_object(Call& call) {
+  if (call.node == nullptr) return std::nullopt;
+  const bool is_library = call.node->has(ir::kLibrary);
+  const bool on_wrapper =
+      is_library && (call.node->owner.starts_with("std::") ||
+                     (call.node->owner == "torch::nn::ModuleHolder" && call.name != "operator()"));
+  if (on_wrapper || torch::is_one_of(call.name, "reset emplace has_value is_empty"))
+    return std::nullopt;
+  const ir::Type* type = call.self.type;
+  if (type != nullptr && (type->kind == TypeKind::kClass || type->kind == TypeKind::kTensor)) {
+    call.self.value = outside_value(*type, *frame_->unit);
+  } else if (!is_library && !call.node->owner.empty()) {
+    call.self.value =
+        outside_value({.kind = TypeKind::kClass, .name = call.node->owner}, *frame_->unit);
+  }
+  if (call.self.value.is<Objects>() || is_library || call.node->signature.empty())
+    return std::nullopt;
+  const FunctionRef callee =
+      resolve(call.node->owner + "::" + call.node->name, call.node->signature, call.arguments);
+  return callee ? std::optional(invoke(callee, {}, call.arguments)) : std::nullopt;
+}
+
+Value Interpreter::dispatch_to(ObjectId id, Call call) {
+  const Object& object = heap[id];
+  const ir::Node* node = call.node;
+  if (object.kind == ObjectKind::kFunction && call.name == "operator()") {
+    return call_closure(id, call.arguments);
+  }
+  call.self.value = Value::object(id);
+  const bool is_static = node != nullptr && node->has(ir::kQualified);
+  const bool is_library = node != nullptr && node->has(ir::kLibrary);
+  const std::string_view signature = node != nullptr ? node->signature : std::string_view();
+  if (object.record && !(is_static && (is_library || torch::is_libtorch_name(node->owner)))) {
+    const ClassRef named = is_static ? resolver_.record(node->owner, *frame_->unit) : ClassRef{};
+    if (const FunctionRef method =
+            resolve(call.name, signature, call.arguments, named ? named : object.record)) {
+      if (call.name == "step" && torch::is_optimizer_class(object.library_class)) {
+        call_library_method(*this, {call.name, call.self, {}});
+      }
+      return invoke(method, call.self.value, call.arguments);
+    }
+    if (const CellId member = object.field(call.name); member != 0 && signature.empty()) {
+      return call_value(store.read(member), call.arguments);
+    }
+    const bool is_declared =
+        !signature.empty() || (call.name == "forward" && object.module &&
+                               object.module->role == torch::ModuleRole::kBase);
+    if (is_declared) {
+      Operands handed(call.arguments.begin(), call.arguments.end());
+      handed.push_back({call.self.value});
+      return call_unread(*this, call.name, handed, call.result);
+    }
+  }
+  return call_library_method(*this, call);
+}
+
+Value Interpreter::call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments) {
+  const Object& object = heap[id];
+  const ir::Node& code = *object.code.node;
+  if (code.kind == ir::Kind::kLambda) {
+    return activate({.unit = object.code.unit,
+                     .function = object.code.function,
+                     .self = object.self,
+                     .slots = object.captured},
+                    code.children[2], code.children[0].children, arguments, nullptr);
+  }
+  if (code.has(ir::kLibrary))
+    return call_library_function(*this, {code.name, {}, arguments, &code});
+  const auto find = [&](llvm::ArrayRef<Operand> given) {
+    FunctionRef found;
+    in_frame({.unit = object.code.unit}, [&] {
+      found = resolve(code.name, {}, given);
+      return Value{};
+    });
+    return found;
+  };
+  // A pointer to a method takes its object first.
+  const FunctionRef method = arguments.empty() ? FunctionRef{} : find(arguments.drop_front());
+  if (method && method->role == ir::FunctionRole::kMethod) {
+    const Value& self = arguments.front().value;
+    return self.is<Objects>() ? call_method(self, torch::leaf_of(code.name), arguments.drop_front())
+                              : invoke(method, self, arguments.drop_front());
+  }
+  const FunctionRef function = find(arguments);
+  return function ? invoke(function, object.self, arguments) : Value{};
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,304 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/containers.h"
+#include "analyzer/analysis/models/library.h"
+#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensor_methods.h"
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+
+using ir::Kind;
+
+Operand Interpreter::operand(const ir::Node& node) {
+  if (!spend_effort()) return {};
+  Operand result = untyped_operand(node);
+  result.node = &node;
+  if (node.type != 0 || result.type == nullptr) result.type = &type_of(node.type);
+  if (result.value.is<Unknown>()) result.value = adapt_to_library_type({}, *result.type);
+  heap.settle(result.value);
+  return result;
+}
+
+Operands Interpreter::operands(llvm::ArrayRef<ir::Node> nodes) {
+  Operands evaluated;
+  for (const ir::Node& node : nodes) evaluated.push_back(operand(node));
+  return evaluated;
+}
+
+Operand Interpreter::at(Place place) const { return {store.read(place), std::move(place)}; }
+
+Operand Interpreter::dereferenced(Operand pointer) const {
+  const auto* held = pointer.value.as<Pointer>();
+  return held != nullptr ? at(held->target) : std::move(pointer);
+}
+
+Operand Interpreter::untyped_operand(const ir::Node& node) {
+  switch (node.kind) {
+    case Kind::kEmpty:
+      return {};
+    case Kind::kNumber:
+      return {Value::number(node.number)};
+    case Kind::kText:
+      return {Text{node.name}};
+    case Kind::kNull:
+      return {Null{}};
+    case Kind::kThis:
+      return {frame_->self};
+    case Kind::kLocal:
+      if (slot(node).empty()) slot(node) = {store.allocate({})};
+      return at(slot(node));
+    case Kind::kGlobal:
+      return global(node);
+    case Kind::kField:
+      return field(node);
+    case Kind::kIndex:
+      return element(node);
+    case Kind::kUnary:
+      return unary(node);
+    case Kind::kBinary:
+      return {binary(node)};
+    case Kind::kAssign:
+      return assignment(node);
+    case Kind::kConditional:
+      return {branch(node, truth_of(operand(node.children[0])),
+                     [&](bool holds) { return value(node.children[holds ? 1 : 2]); })};
+    case Kind::kCast: {
+      Operand source = operand(node.children[0]);
+      const ir::Type& target = type_of(node.type);
+      if (target.kind == ir::TypeKind::kBool && target.wrapper == ir::Wrapper::kNone)
+        return {truth_of(source)};
+      source.value = adapt(source.value, target);
+      return source;
+    }
+    case Kind::kDesignated:
+      return operand(node.children[0]);
+    case Kind::kList: {
+      const Value list = heap.make(ObjectKind::kSequence, {});
+      heap.first(list)->library_class = kBareList;
+      for (const ir::Node& item : node.children) heap.append(list.objects().front(), value(item));
+      return {list};
+    }
+    case Kind::kFunction:
+    case Kind::kLambda:
+      return {closure(node)};
+    case Kind::kCall:
+      return {function_call(node)};
+    case Kind::kMethodCall:
+      return {method_call(node)};
+    case Kind::kConstruct:
+      return {construction(node, type_of(node.type))};
+    case Kind::kLost: {
+      const Operands named = operands(node.children);
+      point_at(node);
+      return {call_unread(*this, "lost code", named, nullptr)};
+    }
+    default:
+      execute(node);
+      return {};
+  }
+}
+
+Operand Interpreter::field(const ir::Node& node) {
+  Operand base = dereferenced(operand(node.children[0]));
+  if (base.value.is<Scalar>()) return base;  // the parts of a timespec are one reading
+  if (base.value.is<Tensor>() && node.name == "value") return base;
+  if (!base.value.is<Objects>() && base.type != nullptr &&
+      base.type->kind == ir::TypeKind::kClass) {
+    base.value = outside_value(*base.type, *frame_->unit);
+  }
+  Place place;
+  for (const ObjectId id : base.value.objects()) {
+    const Object& object = heap[id];
+    const bool is_first = torch::is_one_of(node.name, "first data");
+    if (object.kind != ObjectKind::kRecord && object.items.size() == 2 &&
+        (is_first || torch::is_one_of(node.name, "second target value"))) {
+      place.push_back(object.items[is_first ? 0 : 1].cell);
+    } else {
+      const CellId first_new = store.next_cell();
+      place.push_back(heap.field(id, node.name));
+      store.backdate_from(first_new);
+    }
+  }
+  return at(std::move(place));
+}
+
+Operand Interpreter::element(const ir::Node& node) {
+  const Operand base = operand(node.children[0]);
+  const Operand index = operand(node.children[1]);
+  point_at(node);
+  if (const auto* tensor = base.value.as<Tensor>()) {
+    const bool is_list = base.type->kind == ir::TypeKind::kSequence;
+    return {is_list ? *tensor : index_tensor(*this, "operator[]", *tensor, index.value)};
+  }
+  if (base.value.is<Pointer>()) return dereferenced(base);
+  const Object* container = heap.first(base.value);
+  if (container != nullptr && container->record && container->items.empty()) {
+    return {call_method(base.value, "operator[]", {index})};
+  }
+  // A batch that was not stacked is a list of examples, each like the stacked batch.
+  if (container != nullptr && container->kind == ObjectKind::kTuple &&
+      container->field("target") != 0) {
+    return {base.value};
+  }
+  Operand item = at(subscript(*this, base.value, index.value));
+  // One item stands for elements that may differ.
+  if (auto* number = item.value.as<Scalar>(); number != nullptr && !container->has_exact_items) {
+    number->constant.reset();
+  }
+  return item;
+}
+
+Operand Interpreter::unary(const ir::Node& node) {
+  Operand inner = operand(node.children[0]);
+  point_at(node);
+  const std::string_view op = node.name;
+  if (op == "*") {
+    inner.type = nullptr;
+    return dereferenced(std::move(inner));
+  }
+  if (op == "&") {
+    const bool is_handle = inner.value.is<Objects>() || inner.place.empty();
+    return {is_handle ? inner.value : Pointer{inner.place}};
+  }
+  if (op == "delete") {
+    destroy(inner.value);
+    return {};
+  }
+  if (op == "!") return {negation(truth_of(inner))};
+  if (inner.value.is<Tensor>()) return {apply_tensor_operator(*this, op, {inner})};
+  const Operand one{Value::number(1)};
+  if (op == "++" || op == "--") {
+    if (!inner.value.is<Scalar>() && !inner.value.is<Unknown>()) return inner;
+    Value next = apply_scalar_operator(*this, op.substr(1), inner, one);
+    for (const CellId cell : inner.place) store.write(cell, next);
+    // Prefix and postfix forms are not told apart, so the result is not a constant.
+    next.as<Scalar>()->constant.reset();
+    return {next};
+  }
+  if (op == "-") return {apply_scalar_operator(*this, "*", inner, {Value::number(-1)})};
+  return {op == "~" ? Scalar{} : inner.value};
+}
+
+Value Interpreter::logical(const ir::Node& node) {
+  // `a && b` is `!(!a || !b)`.
+  const bool is_and = node.name == "&&";
+  const auto as_disjunct = [&](const ir::Node& side) {
+    const Scalar test = truth_of(operand(side));
+    return is_and ? negation(test) : test;
+  };
+  const Scalar left = as_disjunct(node.children[0]);
+  Scalar result = left;
+  if (left.constant.value_or(0) == 0) {
+    Scalar guard = left;
+    guard.sources = {};
+    Scalar right;
+    const ScopeId scope = recorder.scope();
+    branch(node, guard, [&](bool holds) {
+      if (!holds) right = as_disjunct(node.children[1]);
+      return Value{};
+    });
+    recorder.resume(scope);
+    result = left.constant ? right : disjunction(left, right);
+  }
+  return is_and ? negation(result) : result;
+}
+
+Value Interpreter::binary(const ir::Node& node) {
+  const std::string_view op = node.name;
+  if (op == "&&" || op == "||") return logical(node);
+  const std::array sides = {operand(node.children[0]), operand(node.children[1])};
+  const auto& [left, right] = sides;
+  if (op == ",") return right.value;
+  point_at(node);
+  if (op == "<<" && !left.value.is<Tensor>()) {
+    if (const auto* tensor = right.value.as<Tensor>()) {
+      if (right.type->kind != ir::TypeKind::kSequence) print_tensor(*this, *tensor);
+    }
+    if (!left.value.is<Scalar>()) return {};
+  }
+  if (op == ">>" && !left.value.is<Scalar>() && !left.value.is<Tensor>()) {
+    for (const CellId cell : right.place) heap.forget(cell);
+    return {};
+  }
+  const bool tests_presence = left.value.is<Null>() || right.value.is<Null>();
+  const bool has_tensor = left.value.is<Tensor>() || right.value.is<Tensor>();
+  if (has_tensor && !(tests_presence && torch::is_one_of(op, "== !="))) {
+    return apply_tensor_operator(*this, op, sides);
+  }
+  if (type_of(node.type).kind == ir::TypeKind::kTensor) return {};
+  return apply_scalar_operator(*this, op, left, right);
+}
+
+Operand Interpreter::assignment(const ir::Node& node) {
+  const Operand source = operand(node.children[1]);
+  Operand target = operand(node.children[0]);
+  point_at(node);
+  const std::string_view op = node.name;
+  if (op == "=") {
+    const Object* tie = target.place.empty() ? heap.first(target.value) : nullptr;
+    if (tie != nullptr && tie->kind == ObjectKind::kTie) {
+      for (const auto& [i, item] : llvm::enumerate(tie->items)) {
+        const Place part = heap.elements(source.value, Value::number(static_cast<double>(i)));
+        assign({.place = {item.cell}}, source.value.is<Tensor>() ? source.value : store.read(part));
+      }
+    } else if (target.place.empty() && target.value.is<Tensor>()) {
+      write_into_view(*this, *target.value.as<Tensor>(), source);
+    } else {
+      const bool copies = !source.place.empty() && target.type->wrapper == ir::Wrapper::kNone &&
+                          target.type->kind >= ir::TypeKind::kClass;
+      target.value = adapt(copies ? heap.copy(source.value) : source.value, *target.type);
+      assign(target, target.value);
+    }
+    return target;
+  }
+  if (target.value.is<Tensor>() || source.value.is<Tensor>()) {
+    if (!target.value.is<Tensor>()) target.value = source.value;
+    target.value = apply_tensor_operator(*this, op, {target, source});
+    return target;
+  }
+  target.value = apply_scalar_operator(*this, op.substr(0, op.size() - 1), target, source);
+  if (op == "+=" && source.value.constant() == 1) {
+    for (const CellId cell : target.place) store.write(cell, target.value);
+  } else {
+    assign(target, target.value);
+  }
+  return target;
+}
+
+void Interpreter::assign(const Operand& target, Value value) {
+  note_reset(target.place);
+  const auto* tensor = value.as<Tensor>();
+  // Of several cells only one is written; but a list that is moved to the host is moved whole.
+  const bool replaces =
+      target.place.size() == 1 || (tensor != nullptr && tensor->device == Device::kCpu);
+  for (const CellId cell : target.place) {
+    store.write(cell, replaces ? value : join(store.read(cell), value));
+  }
+}
+
+void Interpreter::note_reset(const Place& place) {
+  const ScopeId loop = place.size() == 1 ? recorder.innermost_loop() : 0;
+  if (loop == 0 || !store.existed_before(place.front(), recorder.scope(loop).first_cell)) return;
+  for (ScopeId id = recorder.scope(); id != loop; id = recorder.scope(id).parent) {
+    Scope& scope = recorder.scope(id);
+    if (llvm::is_contained(scope.tested, place.front())) scope.resets_its_test = true;
+  }
+}
+
+Value Interpreter::closure(const ir::Node& node) {
+  if (node.kind == Kind::kLambda) {
+    for (const ir::Node& capture : node.children[1].children) {
+      bind(capture, capture.children.empty() ? Operand{} : operand(capture.children[0]));
+    }
+  }
+  const ObjectId id = heap.create(ObjectKind::kFunction);
+  heap[id].code = {.unit = frame_->unit, .function = frame_->function, .node = &node};
+  heap[id].self = frame_->self;
+  if (node.kind == Kind::kLambda) heap[id].captured = frame_->slots;
+  return Value::object(id);
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,133 @@
+#include "analyzer/analysis/interpret/interpreter.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/models/library.h"
+
+namespace trainlint::analysis {
+namespace {
+
+/// Nodes evaluated per program. The largest public trainers need a small part of it.
+constexpr size_t kEffortLimit = 40'000'000;
+
+}  // namespace
+
+Interpreter::Interpreter(const Symbols& symbols, Run& run)
+    : Context(run), resolver_(symbols, *run.entry.function.unit), effort_left_(kEffortLimit) {}
+
+void Interpreter::run_program() {
+  Run& run = recorder.run();
+  const FunctionRef entry = run.entry.function;
+  run.has_named_steps = !resolver_.symbols().input().step_functions.empty();
+  in_frame({.unit = entry.unit, .function = entry.entity}, [&] {
+    Value self;
+    if (entry->role != ir::FunctionRole::kFree) {
+      if (const ClassRef owner = resolver_.record(entry->owner, *entry.unit))
+        self = outside_object(owner);
+    }
+    const auto call = [&] {
+      const Operands arguments = outside_arguments(entry);
+      point_at(entry->body);
+      invoke(entry, self, arguments);
+    };
+    point_at(entry->body);
+    if (!run.entry.is_repeated) {
+      call();
+    } else {
+      repeat([&] {
+        recorder.scope(recorder.innermost_loop()).is_outside = true;
+        call();
+      });
+    }
+    return Value{};
+  });
+  run.entered.assign(entered_.begin(), entered_.end());
+}
+
+bool Interpreter::spend_effort() {
+  if (effort_left_ == 0) {
+    recorder.run().is_unfinished = true;
+    return false;
+  }
+  --effort_left_;
+  return true;
+}
+
+void Interpreter::point_at(const ir::Node& node) {
+  recorder.site.unit = frame_->unit;
+  recorder.site.function = frame_->function;
+  if (node.at.line != 0) recorder.site.node = &node;
+}
+
+Place& Interpreter::slot(const ir::Node& variable) {
+  constexpr double kMostSlots = 1e6;
+  const auto index = static_cast<size_t>(
+      variable.number >= 0 && variable.number < kMostSlots ? variable.number : 0);
+  if (index >= frame_->slots.size()) frame_->slots.resize(index + 1);
+  return frame_->slots[index];
+}
+
+Value Interpreter::in_frame(Frame frame, llvm::function_ref<Value()> evaluate) {
+  Frame* const caller = std::exchange(frame_, &frame);
+  const Site site = recorder.site;
+  if (frame.unit != site.unit) recorder.site = {.unit = frame.unit, .function = frame.function};
+  Value result = evaluate();
+  recorder.site = site;
+  frame_ = caller;
+  return result;
+}
+
+Value Interpreter::in_the_past(llvm::function_ref<Value()> evaluate) {
+  const CellId first_cell = store.next_cell();
+  const ModeValues modes = recorder.get_all();
+  const ScopeId scope = recorder.scope();
+  recorder.resume(0);
+  recorder.begin_exploring();
+  Value result = evaluate();
+  recorder.end_exploring();
+  recorder.resume(scope);
+  recorder.set_all(modes);
+  store.backdate_from(first_cell);
+  flow_ = Flow::kNormal;
+  return result;
+}
+
+Operand Interpreter::global(const ir::Node& node) {
+  if (const std::optional<Options> constant = torch::find_constant(node.name)) {
+    if (constant->device == Device::kGpu) recorder.note_gpu_mentioned();
+    if (constant->layout == Layout::kChannelsLast) recorder.run().mentions_channels_last = true;
+    return {*constant};
+  }
+  const GlobalRef defined =
+      node.has(ir::kLibrary) ? GlobalRef{} : resolver_.global(node.name, *frame_->unit);
+  if (!defined) return {};
+  // Each unit has its own copy of a header's variable; the entry's stands for them all.
+  const GlobalRef shared = resolver_.global(node.name, *recorder.run().entry.function.unit);
+  const GlobalRef variable = shared && shared.same_source(defined) ? shared : defined;
+  if (const CellId known = statics_.lookup(variable.entity)) return at({known});
+  CellId cell = 0;
+  in_the_past([&] {
+    cell = statics_[variable.entity] = store.allocate({});
+    return in_frame({.unit = variable.unit}, [&] {
+      const ir::Type& type = type_of(variable->type);
+      const Value initial =
+          variable->children.empty() ? default_value(type) : value(variable->children[0]);
+      store.write(cell, adapt(initial, type));
+      // A library's caller may have set it through any other function.
+      if (recorder.run().entry.is_library && !type.is_const) heap.forget(cell, 1);
+      return Value{};
+    });
+  });
+  return at({cell});
+}
+
+Value Interpreter::adapt(Value value, const ir::Type& type) {
+  const Object* list = type.kind == ir::TypeKind::kClass ? heap.first(value) : nullptr;
+  const bool is_bare_list = list != nullptr && list->library_class == kBareList;
+  if (!is_bare_list) return adapt_to_library_type(std::move(value), type);
+  Operands items;
+  for (const Item& item : list->items) items.push_back({store.read(item.cell)});
+  return construct(type, items);
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <unordered_map>
+
+#include "analyzer/analysis/link/resolver.h"
+#include "analyzer/analysis/models/context.h"
+
+namespace trainlint::analysis {
+
+/// Runs a program on abstract values and writes down what it does. Calls are entered, so every
+/// fact has its calling context. A loop's body is explored once to learn what its passes change,
+/// then recorded once in that steady state.
+class Interpreter final : private Context {
+ public:
+  Interpreter(const Symbols& symbols, Run& run);
+
+  void run_program();
+
+ private:
+  /// How a statement ended; where arms differ, the earliest listed counts.
+  enum class Flow : uint8_t { kNormal, kContinue, kBreak, kReturn, kThrow };
+
+  /// Where the paths of a `return`, `break` or `continue` meet.
+  struct JumpTarget {
+    Store::Checkpoint checkpoint;
+    size_t owned_count = 0;
+    ScopeId scope = 0;
+    ScopeId loop = 0;  ///< The loop that a `break` to here leaves.
+    std::vector<Path> paths;
+  };
+
+  /// A local variable whose destructor runs when its block ends.
+  struct Owned {
+    CellId cell = 0;
+    const ir::Node* declaration = nullptr;
+  };
+
+  struct Frame {
+    const ir::Unit* unit = nullptr;
+    const ir::Function* function = nullptr;
+    Value self;
+    std::vector<Place> slots;
+    std::vector<Owned> owned;
+    JumpTarget* on_return = nullptr;
+    JumpTarget* on_break = nullptr;
+    JumpTarget* on_continue = nullptr;
+    ScopeId outermost_loop = 0;
+    bool has_branched = false;
+  };
+
+  /// What a call did the last time that it was entered under the same facts.
+  struct Summary {
+    unsigned times_entered = 0;
+    Value result;
+    ModeValues before;
+    ModeValues after;
+  };
+
+  // interpreter.cpp: the program and its variables
+  Place& slot(const ir::Node& variable);
+  Operand global(const ir::Node& node);
+  /// Evaluates what happened before the program got here: nothing of it is recorded.
+  Value in_the_past(llvm::function_ref<Value()> evaluate);
+  Value in_frame(Frame frame, llvm::function_ref<Value()> evaluate);
+  Value adapt(Value value, const ir::Type& type);
+  [[nodiscard]] const ir::Type& type_of(ir::TypeId id) const override {
+    return frame_->unit->types[id];
+  }
+  void point_at(const ir::Node& node);
+  bool spend_effort();
+
+  // expressions.cpp
+  Value value(const ir::Node& node) { return operand(node).value; }
+  Operand operand(const ir::Node& node);
+  Operand untyped_operand(const ir::Node& node);
+  Operands operands(llvm::ArrayRef<ir::Node> nodes);
+  Operand at(Place place) const;
+  [[nodiscard]] Operand dereferenced(Operand pointer) const;
+  Operand field(const ir::Node& node);
+  Operand element(const ir::Node& node);
+  Operand unary(const ir::Node& node);
+  Value binary(const ir::Node& node);
+  Value logical(const ir::Node& node);
+  Operand assignment(const ir::Node& node);
+  void assign(const Operand& target, Value value) override;
+  void note_reset(const Place& place);
+  Value closure(const ir::Node& node);
+
+  // statements.cpp
+  void execute(const ir::Node& node);
+  void block(const ir::Node& node);
+  void declare(const ir::Node& node);
+  void bind(const ir::Node& variable, const Operand& initial);
+  void unpack(const ir::Node& node, const Value& whole);
+  void destroy_owned(size_t keep, const Value& returned = {});
+  JumpTarget open_target();
+  void jump(JumpTarget* target, Flow flow, Value value = {});
+  Value close_target(JumpTarget& target);
+
+  // branches.cpp
+  Value branch(const ir::Node& node, const Scalar& test, llvm::function_ref<Value(bool)> arm);
+  /// Explores `count` alternatives, none of which can jump.
+  Value each_of(size_t count, llvm::function_ref<Value(size_t)> alternative);
+  void switch_statement(const ir::Node& node);
+  void try_statement(const ir::Node& node);
+  void mark_if_leaving(ScopeId arm);
+
+  // loops.cpp
+  void counted_loop(const ir::Node& node);
+  void range_loop(const ir::Node& node);
+  Place range_items(const Operand& range);
+  /// `pass` gets the number of the recorded pass, or -1 while exploring.
+  void loop(llvm::function_ref<void(int)> pass, int recorded_passes = 1,
+            const ir::Node* increment = nullptr);
+  void run_pass(llvm::function_ref<void()> body);
+  void explore(ScopeId loop, llvm::function_ref<void()> body);
+  void repeat(llvm::function_ref<void()> body) override;
+
+  // calls.cpp
+  Value function_call(const ir::Node& node);
+  Value method_call(const ir::Node& node);
+  Value dispatch(Call call);
+  Value dispatch_to(ObjectId id, Call call);
+  std::optional<Value> call_on_unknown_object(Call& call);
+  Value call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments);
+  Value call_method(const Value& object, std::string_view name,
+                    llvm::ArrayRef<Operand> arguments) override;
+  std::optional<Value> call_function(std::string_view name,
+                                     llvm::ArrayRef<Operand> arguments) override;
+  /// Resolves a function, or with `record` a method of that class.
+  FunctionRef resolve(std::string_view name, std::string_view signature,
+                      llvm::ArrayRef<Operand> arguments, ClassRef record = {});
+  int fit(const Operand& argument, const ir::Type& parameter);
+
+  // activations.cpp
+  Value invoke(FunctionRef function, const Value& self, llvm::ArrayRef<Operand> arguments);
+  /// Enters a function or lambda, unless it has been entered often enough under the same facts.
+  Value activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
+                 llvm::ArrayRef<Operand> arguments, const ir::Type* result);
+  Value run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
+                 llvm::ArrayRef<Operand> arguments);
+  size_t context_key(const void* code, llvm::ArrayRef<Operand> arguments);
+  Value reuse(const Summary& summary);
+
+  // objects.cpp
+  Value construction(const ir::Node& node, const ir::Type& type);
+  Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments) override;
+  Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments, const ir::Node* node);
+  bool is_instance(const Operand& operand, const ir::Type& type);
+  Value default_value(const ir::Type& type);
+  Value new_object(ClassRef record, llvm::ArrayRef<Operand> arguments, std::string_view signature);
+  void run_constructor(ObjectId id, ClassRef record, llvm::ArrayRef<Operand> arguments,
+                       std::string_view signature);
+  void initialize_members(ObjectId id, ClassRef record, llvm::ArrayRef<ir::Node> initializers);
+  void initialize_field(ObjectId id, ClassRef record, const ir::Node& field,
+                        const ir::Node* written);
+  void destroy(const Value& value) override;
+  void run_destructors(ObjectId id, ClassRef record);
+
+  // outside.cpp: values that come from code outside the project
+  Value outside_value(const ir::Type& type, const ir::Unit& unit);
+  Value outside_object(ClassRef record);
+  Operands outside_arguments(FunctionRef function);
+
+  /// The class of a braced list that has not yet met the type that it initializes.
+  static constexpr std::string_view kBareList = "(list)";
+
+  Resolver resolver_;
+  Frame* frame_ = nullptr;
+  Flow flow_ = Flow::kNormal;
+  size_t effort_left_;
+  llvm::DenseMap<const ir::Node*, CellId> statics_;
+  llvm::DenseMap<const ir::Class*, Value> outside_objects_;
+  llvm::DenseSet<const ir::Function*> entered_;
+  std::unordered_map<size_t, Summary> summaries_;
+  llvm::DenseMap<std::pair<const void*, ObjectId>, unsigned> active_;
+  unsigned call_depth_ = 0;
+};
+
+}  // namespace trainlint::analysis

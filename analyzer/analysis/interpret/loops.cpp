@@ -1,0 +1,168 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/containers.h"
+#include "analyzer/analysis/models/datasets.h"
+#include "analyzer/analysis/models/scalars.h"
+
+namespace trainlint::analysis {
+namespace {
+
+/// A value that holds on any pass, given those before and after the first.
+Value widened(const Value& before, const Value& after, ScopeId loop) {
+  Value result = join(before, after);
+  auto* number = result.as<Scalar>();
+  if (number == nullptr || number->constant || number->is_time()) return result;
+  const std::optional<double> first = before.constant();
+  const std::optional<double> later = after.constant();
+  // A flag that the first pass flips stays flipped.
+  if (first && later && *first + *later == 1)
+    number->odds = *later == 0 ? Odds::kRare : Odds::kUsual;
+  if (number->read_by == 0) number->counter_of = loop;
+  return result;
+}
+
+bool has_calls(const ir::Node& root) {
+  bool found = false;
+  ir::walk(root, [&](const ir::Node& node) {
+    found = found || node.kind == ir::Kind::kUnary || node.kind == ir::Kind::kAssign ||
+            node.kind >= ir::Kind::kCall;
+  });
+  return found;
+}
+
+}  // namespace
+
+void Interpreter::explore(ScopeId loop, llvm::function_ref<void()> body) {
+  const Store::Checkpoint checkpoint = store.open();
+  recorder.begin_exploring();
+  body();
+  recorder.end_exploring();
+  Path path = store.path_since(checkpoint);
+  store.rewind(checkpoint);
+  for (auto& [cell, after] : path.changes) {
+    if (store.merge_of(cell) == Merge::kJoin) after = widened(store.read(cell), after, loop);
+  }
+  store.merge(checkpoint, {path});
+}
+
+void Interpreter::run_pass(llvm::function_ref<void()> body) {
+  JumpTarget next = open_target();
+  JumpTarget* const outer = std::exchange(frame_->on_continue, &next);
+  body();
+  if (flow_ == Flow::kNormal) {
+    jump(&next, Flow::kContinue);
+  } else {
+    mark_if_leaving(recorder.scope());
+  }
+  frame_->on_continue = outer;
+  close_target(next);
+  flow_ = Flow::kNormal;
+}
+
+void Interpreter::loop(llvm::function_ref<void(int)> pass, int recorded_passes,
+                       const ir::Node* increment) {
+  frame_->has_branched = true;
+  JumpTarget exit = open_target();
+  const ScopeId id = exit.loop = recorder.enter(ScopeKind::kLoop);
+  recorder.scope(id).first_cell = store.next_cell();
+  JumpTarget* const outer_break = std::exchange(frame_->on_break, &exit);
+  const ScopeId outer_loop = frame_->outermost_loop;
+  if (outer_loop == 0) frame_->outermost_loop = id;
+  const auto whole_pass = [&](int number) {
+    run_pass([&] { pass(number); });
+    if (increment != nullptr) operand(*increment);
+    flow_ = Flow::kNormal;
+  };
+
+  // The counter first, so that exploring does not take its first value for its only one.
+  if (increment != nullptr) explore(id, [&] { operand(*increment); });
+  const size_t returns = frame_->on_return != nullptr ? frame_->on_return->paths.size() : 0;
+  explore(id, [&] { whole_pass(-1); });
+  const bool is_paced = recorder.queue().wait > recorder.scope(id).begin;
+  recorder.scope(id).is_paced = is_paced;
+  if (!recorder.is_exploring()) {
+    exit.paths.clear();
+    if (frame_->on_return != nullptr) frame_->on_return->paths.resize(returns);
+    for (int number = 0; number < recorded_passes; ++number) whole_pass(number);
+  }
+
+  recorder.leave(id);
+  jump(&exit, Flow::kBreak);
+  frame_->outermost_loop = outer_loop;
+  frame_->on_break = outer_break;
+  close_target(exit);
+  if (is_paced) {
+    Queue queue = recorder.queue();
+    queue.paced_loop = id;
+    recorder.set(Mode::kQueue, queue);
+  }
+}
+
+void Interpreter::repeat(llvm::function_ref<void()> body) {
+  const Site site = recorder.site;
+  loop([&](int /*number*/) {
+    recorder.site = site;
+    body();
+  });
+}
+
+void Interpreter::counted_loop(const ir::Node& node) {
+  const ir::Node& condition = node.children[0];
+  if (!has_calls(condition) && value(condition).constant() == 0) return;
+  point_at(node);
+  loop(
+      [&](int /*number*/) {
+        if (condition.at.line != 0) recorder.site.statement = &condition;
+        operand(condition);
+        execute(node.children[2]);
+      },
+      1, &node.children[1]);
+}
+
+Place Interpreter::range_items(const Operand& range) {
+  if (range.value.is<Tensor>()) return {store.allocate(range.value)};
+  const Object* object = heap.first(range.value);
+  if (object == nullptr || !object->record || !object->items.empty()) {
+    return iterated_items(*this, range.value);
+  }
+  const Value iterator = call_method(range.value, "begin", {});
+  if (const auto* pointer = iterator.as<Pointer>()) return pointer->target;
+  return {
+      store.allocate(iterator.is<Objects>() ? call_method(iterator, "operator*", {}) : Value{})};
+}
+
+void Interpreter::range_loop(const ir::Node& node) {
+  const ir::Node& variable = node.children[0];
+  const Operand range = dereferenced(operand(node.children[1]));
+  point_at(node);
+  const Place items = range_items(range);
+  const Object* container = heap.first(range.value);
+  const bool is_loader = container != nullptr && container->library_class == kLoaderClass;
+  // Layers run one after another, each on the output of the last.
+  const bool holds_modules = !items.empty() && llvm::all_of(items, [&](CellId cell) {
+    const Object* item = heap.first(store.read(cell));
+    return item != nullptr && item->module;
+  });
+  loop(
+      [&](int number) {
+        Operand item = at(holds_modules && number >= 0 ? Place{items[number]} : items);
+        if (is_loader) item = {heap.copy(item.value)};
+        if (item.value.is<Unknown>() && type_of(variable.type).name == "torch::data::Example") {
+          item = {outside_value(type_of(variable.type), *frame_->unit)};
+        }
+        item.value = adapt(item.value, type_of(variable.type));
+        if (auto* counter = item.value.as<Scalar>(); counter != nullptr && !counter->is_time()) {
+          item = {Scalar{.counter_of = recorder.innermost_loop()}};
+        }
+        if (variable.kind == ir::Kind::kUnpack) {
+          unpack(variable, item.value);
+        } else if (variable.kind == ir::Kind::kDeclare) {
+          bind(variable, item);
+        }
+        execute(node.children[2]);
+      },
+      holds_modules ? static_cast<int>(items.size()) : 1);
+}
+
+}  // namespace trainlint::analysis

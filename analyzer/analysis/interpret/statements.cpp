@@ -1,0 +1,163 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/scalars.h"
+
+namespace trainlint::analysis {
+
+using ir::Kind;
+
+void Interpreter::execute(const ir::Node& node) {
+  if (node.kind != Kind::kBlock && node.at.line != 0) recorder.site.statement = &node;
+  switch (node.kind) {
+    case Kind::kBlock:
+      block(node);
+      break;
+    case Kind::kDeclare:
+      declare(node);
+      break;
+    case Kind::kUnpack:
+      unpack(node, value(node.children[0]));
+      break;
+    case Kind::kIf:
+      if (node.children[0].at.line != 0) recorder.site.statement = node.children.data();
+      branch(node, truth_of(operand(node.children[0])), [&](bool holds) {
+        const size_t owned = frame_->owned.size();
+        execute(node.children[holds ? 1 : 2]);
+        if (flow_ == Flow::kNormal) destroy_owned(owned);
+        frame_->owned.resize(owned);
+        return Value{};
+      });
+      break;
+    case Kind::kSwitch:
+      switch_statement(node);
+      break;
+    case Kind::kLoop:
+      counted_loop(node);
+      break;
+    case Kind::kForEach:
+      range_loop(node);
+      break;
+    case Kind::kTry:
+      try_statement(node);
+      break;
+    case Kind::kReturn: {
+      Value returned = node.children.empty() ? Value{} : value(node.children[0]);
+      if (flow_ == Flow::kNormal) jump(frame_->on_return, Flow::kReturn, std::move(returned));
+      break;
+    }
+    case Kind::kBreak:
+      jump(frame_->on_break, Flow::kBreak);
+      break;
+    case Kind::kContinue:
+      jump(frame_->on_continue, Flow::kContinue);
+      break;
+    case Kind::kThrow:
+      operands(node.children);
+      flow_ = Flow::kThrow;
+      break;
+    case Kind::kCase:
+      break;
+    default:
+      operand(node);
+  }
+}
+
+void Interpreter::block(const ir::Node& node) {
+  const size_t owned = frame_->owned.size();
+  for (const ir::Node& statement : node.children) {
+    execute(statement);
+    if (flow_ != Flow::kNormal) break;
+  }
+  if (node.has(ir::kUnscoped)) return;
+  if (flow_ == Flow::kNormal) destroy_owned(owned);
+  frame_->owned.resize(owned);
+}
+
+void Interpreter::declare(const ir::Node& node) {
+  const ir::Type& type = type_of(node.type);
+  const auto initial = [&] {
+    point_at(node);
+    return node.children.empty() ? Operand{default_value(type)} : operand(node.children[0]);
+  };
+  if (node.has(ir::kStatic)) {
+    if (!statics_.contains(&node)) {
+      in_the_past([&] {
+        const CellId cell = store.allocate(adapt(initial().value, type));
+        statics_[&node] = cell;
+        return Value{};
+      });
+    }
+    slot(node) = {statics_.lookup(&node)};
+    return;
+  }
+  const Operand first_value = initial();
+  bind(node, first_value);
+  const bool owns = !type.is_reference && first_value.place.empty() &&
+                    type.wrapper != ir::Wrapper::kPointer &&
+                    type.wrapper != ir::Wrapper::kModuleHolder;
+  if (owns && (type.kind == ir::TypeKind::kClass || type.kind == ir::TypeKind::kUnknown)) {
+    frame_->owned.push_back({slot(node).front(), &node});
+  }
+}
+
+void Interpreter::bind(const ir::Node& variable, const Operand& initial) {
+  const ir::Type& type = type_of(variable.type);
+  Value adapted = adapt(initial.value, type);
+  const bool is_alias = type.is_reference && !initial.place.empty() && adapted == initial.value;
+  Place place = is_alias ? initial.place : Place{store.allocate(std::move(adapted))};
+  slot(variable) = std::move(place);
+}
+
+void Interpreter::unpack(const ir::Node& node, const Value& whole) {
+  for (const auto& [i, binding] : llvm::enumerate(llvm::drop_begin(node.children))) {
+    Place part;
+    for (const ObjectId id : whole.objects()) {
+      const Object& object = heap[id];
+      if (object.record && i < object.record->fields.size()) {
+        part.push_back(heap.field(id, object.record->fields[i].name));
+      } else {
+        llvm::append_range(part,
+                           heap.elements(Value::object(id), Value::number(static_cast<double>(i))));
+      }
+    }
+    const Operand initial = whole.is<Tensor>() ? Operand{whole} : at(part);
+    bind(binding, initial);
+    if (type_of(node.type).is_reference && !initial.place.empty()) slot(binding) = initial.place;
+  }
+}
+
+void Interpreter::destroy_owned(size_t keep, const Value& returned) {
+  for (size_t i = frame_->owned.size(); i > keep; --i) {
+    const Owned variable = frame_->owned[i - 1];
+    const Value held = store.read(variable.cell);
+    if (!held.is<Objects>() || held.objects() == returned.objects()) continue;
+    recorder.site.statement = variable.declaration;
+    point_at(*variable.declaration);
+    destroy(held);
+  }
+}
+
+Interpreter::JumpTarget Interpreter::open_target() {
+  return {
+      .checkpoint = store.open(), .owned_count = frame_->owned.size(), .scope = recorder.scope()};
+}
+
+void Interpreter::jump(JumpTarget* target, Flow flow, Value value) {
+  if (target == nullptr) return;
+  destroy_owned(target->owned_count, value);
+  Path path = store.path_since(target->checkpoint);
+  path.value = std::move(value);
+  path.is_rare = recorder.is_rare_within(target->scope);
+  target->paths.push_back(std::move(path));
+  flow_ = flow;
+}
+
+Value Interpreter::close_target(JumpTarget& target) {
+  frame_->owned.resize(target.owned_count);
+  recorder.resume(target.scope);
+  if (!target.paths.empty()) flow_ = Flow::kNormal;
+  return store.merge(target.checkpoint, target.paths);
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,126 @@
+#include "analyzer/analysis/models/autograd.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+namespace {
+
+constexpr std::string_view kAutogradContext = "torch::autograd::AutogradContext";
+
+Tensor representative(Context& context, llvm::ArrayRef<Operand> operands) {
+  const llvm::SmallVector<Tensor, 4> tensors = tensors_in(context, operands);
+  Value joined = tensors.empty() ? Tensor{} : tensors.front();
+  for (const Tensor& tensor : tensors) joined = join(joined, tensor);
+  return *joined.as<Tensor>();
+}
+
+Value apply_custom_function(Context& context, const Call& call) {
+  const std::string_view owner = call.node->owner;
+  const ObjectId saved = context.heap.create(ObjectKind::kRecord);
+  context.heap[saved].library_class = kAutogradContext;
+  context.heap.field(saved, "saved_data", context.heap.make(ObjectKind::kMap, {}));
+  Operands arguments = {{Value::object(saved)}};
+  llvm::append_range(arguments, call.arguments);
+
+  const Value grad_mode = context.recorder.get(Mode::kGrad);
+  context.recorder.set(Mode::kGrad, Value::number(0));
+  const std::optional<Value> returned =
+      context.call_function(std::string(owner) + "::forward", arguments);
+  context.recorder.set(Mode::kGrad, grad_mode);
+
+  Operation operation = operation_on(context, "apply", tensors_in(context, call.arguments));
+  operation.kind = OpKind::kRawAccess;
+  operation.result.rank = Tensor::kUnknownRank;
+  const Tensor output = finish(context, std::move(operation), Launch::kHeavy);
+  const auto is_known = [&](const Context::PendingBackward& other) { return other.owner == owner; };
+  llvm::erase_if(context.pending_backwards, is_known);
+  context.pending_backwards.push_back({owner, Value::object(saved), output});
+  if (returned && returned->is<Objects>()) return *returned;
+  if (const Tensor* computed = returned ? returned->as<Tensor>() : nullptr) {
+    Tensor result = *computed;
+    result.needs_grad = output.needs_grad;
+    if (result.device == Device::kUnknown) result.device = output.device;
+    return result;
+  }
+  return output;
+}
+
+}  // namespace
+
+Tensor gradient_of(const Tensor& tensor) {
+  return {.device = tensor.device,
+          .dtype = tensor.dtype,
+          .role = TensorRole::kGradient,
+          .from_gradient = true,
+          .owner = tensor.owner};
+}
+
+void run_backward(Context& context, const Tensor& loss) {
+  const Site site = context.recorder.site;
+  for (const Context::PendingBackward& pending : std::exchange(context.pending_backwards, {})) {
+    Tensor gradient = gradient_of(pending.output);
+    gradient.role = TensorRole::kData;
+    context.call_function(std::string(pending.owner) + "::backward",
+                          {{pending.saved}, {context.heap.make_sequence_of(gradient)}});
+    context.recorder.site = site;
+  }
+  Operation operation = operation_on(context, "backward", {loss});
+  operation.kind = OpKind::kBackward;
+  context.recorder.record(std::move(operation), Launch::kHeavy);
+}
+
+std::optional<Value> call_autograd_function(Context& context, const Call& call) {
+  const std::string_view name = torch::leaf_of(call.name);
+  if (name == "apply" && call.node != nullptr && !call.node->owner.empty()) {
+    return apply_custom_function(context, call);
+  }
+  if (!torch::is_libtorch_name(call.name) || call.arguments.empty()) return std::nullopt;
+  if (!torch::is_one_of(name, "backward grad clip_grad_norm_ clip_grad_value_"))
+    return std::nullopt;
+  const Tensor subject = representative(context, call.arguments.take_front());
+  if (name == "backward") {
+    run_backward(context, subject);
+    return Value{};
+  }
+  Operation operation = operation_on(context, name, {subject});
+  if (name == "grad") {
+    operation.kind = OpKind::kOther;
+    operation.result.rank = Tensor::kUnknownRank;
+    return context.heap.make_sequence_of(finish(context, std::move(operation), Launch::kHeavy));
+  }
+  operation.kind = OpKind::kClip;
+  if (name == "clip_grad_norm_") operation.wait = Wait::kValue;
+  return Scalar{.read_by = finish(context, std::move(operation), Launch::kLight).origin};
+}
+
+std::optional<Value> call_autograd_context_method(Context& context, ObjectId id, const Call& call) {
+  if (context.heap[id].library_class != kAutogradContext) return std::nullopt;
+  if (call.name == "save_for_backward") {
+    context.store.write(context.heap.field(id, "saved"), call.argument(0));
+  }
+  return call.name == "get_saved_variables" ? context.heap.read_field(id, "saved") : Value{};
+}
+
+void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
+  context.heap.field(id, "(parameters)", arguments.empty() ? Value{} : arguments.front().value);
+}
+
+std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
+  if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
+  const Value parameters = context.heap.read_field(optimizer, "(parameters)");
+  if (call.name == "parameters") return parameters;
+  if (call.name == "zero_grad") return Value{};
+  const Site site = context.recorder.site;
+  const Value loss =
+      call.argument(0).is<Objects>() ? context.call_value(call.argument(0), {}) : Value{};
+  context.recorder.site = site;
+  Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
+  operation.kind = OpKind::kUpdate;
+  context.recorder.record(std::move(operation), Launch::kHeavy);
+  return loss;
+}
+
+}  // namespace trainlint::analysis

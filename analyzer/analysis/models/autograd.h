@@ -1,0 +1,23 @@
+#pragma once
+
+#include "analyzer/analysis/models/context.h"
+
+// Backward passes, custom autograd functions, clipping and optimizers.
+namespace trainlint::analysis {
+
+Tensor gradient_of(const Tensor& tensor);
+
+void run_backward(Context& context, const Tensor& loss);
+
+/// `torch::autograd`'s and `torch::nn::utils`'s functions; nothing for any other.
+std::optional<Value> call_autograd_function(Context& context, const Call& call);
+
+/// The methods of a custom function's `AutogradContext`; nothing for any other.
+std::optional<Value> call_autograd_context_method(Context& context, ObjectId id, const Call& call);
+
+void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments);
+
+/// `optimizer` is 0 where only the method's name or class says that it is one.
+std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call);
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,199 @@
+#include "analyzer/analysis/models/containers.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+namespace {
+
+using torch::is_one_of;
+
+constexpr std::string_view kMapEntry = "(entry)";
+
+void append_all(Context& context, ObjectId id, const Place& cells) {
+  for (const CellId cell : cells) context.heap.append(id, context.store.read(cell));
+}
+
+void add_entry(Context& context, ObjectId map, const Value& key, const Value& value) {
+  const auto* text = key.as<Text>();
+  if (text == nullptr || !text->constant) {
+    context.heap.append(map, value);
+    return;
+  }
+  context.store.write(subscript(context, Value::object(map), key).front(), value);
+}
+
+void add_pair(Context& context, ObjectId map, const Value& pair) {
+  if (!pair.is<Objects>()) return;
+  const auto part = [&](int i) {
+    return context.store.read(context.heap.elements(pair, Value::number(i)));
+  };
+  add_entry(context, map, part(0), part(1));
+}
+
+Value emplaced(Context& context, const Call& call) {
+  const ir::Type* container = call.self.type;
+  if (container == nullptr || container->kind != ir::TypeKind::kSequence ||
+      container->arguments.empty()) {
+    return call.argument(0);
+  }
+  return context.construct(context.type_of(container->arguments.front()), call.arguments);
+}
+
+void insert(Context& context, ObjectId id, const Call& call) {
+  if (call.arguments.empty() && call.name != "emplace_back") return;
+  const Value& last = call.argument(call.arguments.size() - 1);
+  if (context.heap[id].kind == ObjectKind::kMap) {
+    if (call.arguments.size() == 1) {
+      add_pair(context, id, last);
+    } else {
+      add_entry(context, id, call.argument(0), last);
+    }
+    return;
+  }
+  if (!is_one_of(call.name, "push_back emplace_back")) context.heap[id].has_exact_items = false;
+  if (const auto* range = last.as<Pointer>(); range != nullptr && call.arguments.size() > 1) {
+    append_all(context, id, range->target);
+  } else if (call.name != "resize" || call.arguments.size() > 1) {
+    context.heap.append(id, call.name.starts_with("emplace") ? emplaced(context, call) : last);
+  }
+}
+
+}  // namespace
+
+Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef<Operand> arguments,
+                          bool is_braced) {
+  const bool is_map = type.kind == ir::TypeKind::kMap;
+  const bool is_tuple = type.kind == ir::TypeKind::kTuple;
+  const Value first = arguments.empty() ? Value{} : arguments.front().value;
+  const Object* source = arguments.size() == 1 ? context.heap.first(first) : nullptr;
+  const bool holds_containers =
+      !type.arguments.empty() &&
+      context.type_of(type.arguments.front()).kind >= ir::TypeKind::kClass;
+  if (source != nullptr && source->kind != ObjectKind::kRecord &&
+      !(is_braced && holds_containers)) {
+    return context.heap.copy(first);
+  }
+  const ObjectId id = context.heap.create(is_map ? ObjectKind::kMap : ObjectKind::kSequence);
+  if (is_tuple) {
+    context.heap[id].kind = ObjectKind::kTuple;
+    for (size_t i = 0; i < std::max(arguments.size(), type.arguments.size()); ++i) {
+      const bool is_given = i < arguments.size() && (arguments.size() > 1 || !first.is<Unknown>());
+      context.heap.append(id, is_given ? arguments[i].value : Value{});
+    }
+  } else if (is_braced || arguments.empty() || first.is<Tensor>()) {
+    for (const Operand& argument : arguments) {
+      if (is_map) {
+        add_pair(context, id, argument.value);
+      } else {
+        context.heap.append(id, argument.value);
+      }
+    }
+  } else {
+    context.heap[id].has_exact_items = false;
+    if (const auto* range = first.as<Pointer>()) append_all(context, id, range->target);
+    if (first.is<Scalar>() && arguments.size() > 1) context.heap.append(id, arguments[1].value);
+  }
+  return Value::object(id);
+}
+
+Place subscript(Context& context, const Value& container, const Value& key) {
+  const auto* text = key.as<Text>();
+  for (const ObjectId id : container.objects()) {
+    Object& object = context.heap[id];
+    if (object.kind == ObjectKind::kMap && text != nullptr && text->constant &&
+        object.field(*text->constant) == 0) {
+      // It may be one of the entries that were added under keys that are not constants.
+      const bool all_named = object.items.size() == object.fields.size();
+      const Place others = all_named ? Place{} : context.heap.elements(Value::object(id));
+      object.items.push_back({context.heap.field(id, *text->constant, context.store.read(others))});
+    } else if (object.items.empty() && object.kind != ObjectKind::kRecord) {
+      object.has_exact_items = false;
+      object.items.push_back({context.store.allocate({})});
+    }
+  }
+  return context.heap.elements(container, key);
+}
+
+Place iterated_items(Context& context, const Value& container) {
+  Place items = context.heap.elements(container);
+  const Object* object = context.heap.first(container);
+  if (object == nullptr || object->kind != ObjectKind::kMap) return items;
+  for (CellId& cell : items) {
+    const Value entry = context.heap.make(ObjectKind::kTuple, {Text{}});
+    context.heap.first(entry)->items.push_back({cell});
+    context.heap.first(entry)->library_class = kMapEntry;
+    cell = context.store.allocate(entry);
+  }
+  return items;
+}
+
+std::optional<Value> call_container_method(Context& context, const Call& call) {
+  const std::string_view name = call.name;
+  const Value& self = call.self.value;
+  const Object& object = *context.heap.first(self);
+  if (object.library_class == kMapEntry && is_one_of(name, "key value")) {
+    return context.store.read(object.items[name == "key" ? 0 : 1].cell);
+  }
+  if (is_one_of(name,
+                "push_back push_front push emplace emplace_back emplace_front insert "
+                "insert_or_assign try_emplace assign resize fill")) {
+    for (const ObjectId id : self.objects()) insert(context, id, call);
+    return call.name == "emplace_back" ? context.store.read(object.items.back().cell) : Value{};
+  }
+  if (name == "at") return context.store.read(subscript(context, self, call.argument(0)));
+  if (is_one_of(name, "front back top")) {
+    return context.store.read(
+        context.heap.elements(self, name == "front" ? Value::number(0) : Value{}));
+  }
+  if (is_one_of(name, "begin end cbegin cend rbegin rend find data lower_bound")) {
+    return Pointer{iterated_items(context, self)};
+  }
+  if (is_one_of(name, "vec items pairs slice")) return self;
+  if (name == "values")
+    return context.heap.make_sequence_of(context.store.read(context.heap.elements(self)));
+  if (is_one_of(name, "clear erase pop pop_back pop_front swap")) {
+    for (const ObjectId id : self.objects()) context.heap[id].has_exact_items = false;
+    return Value{};
+  }
+  if (name == "size" || name == "empty") {
+    // A container that grows on every pass counts the passes, and clearing it resets the count.
+    Scalar size{.counter_of = object.has_exact_items ? 0 : context.recorder.innermost_loop()};
+    if (object.born_in >= size.counter_of || name == "empty") size.counter_of = 0;
+    return size;
+  }
+  return std::nullopt;
+}
+
+std::optional<Value> call_wrapper_method(Context& context, const Call& call) {
+  const std::string_view name = call.name;
+  const ir::Type* type = call.self.type;
+  if (call.arguments.empty() && is_one_of(name, "get ptr value lock release load")) {
+    return call.self.value;
+  }
+  if (name == "has_value") return presence_of(call.self);
+  if (name == "is_empty") return negation(presence_of(call.self));
+  if (name == "value_or") return join(call.self.value, call.argument(0));
+  if (name == "store" && call.arguments.size() <= 2) {
+    context.assign(call.self, call.argument(0));
+    return Value{};
+  }
+  if (type == nullptr || type->wrapper == ir::Wrapper::kNone) return std::nullopt;
+  if (name == "reset") {
+    if (type->wrapper != ir::Wrapper::kPointer) context.destroy(call.self.value);
+    context.assign(call.self, call.arguments.empty() ? Null{} : call.argument(0));
+    return Value{};
+  }
+  if (name == "emplace" && type->wrapper == ir::Wrapper::kOptional) {
+    ir::Type held = *type;
+    held.wrapper = ir::Wrapper::kNone;
+    const Value built = context.construct(held, call.arguments);
+    context.assign(call.self, built);
+    return built;
+  }
+  return std::nullopt;
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "analyzer/analysis/models/context.h"
+
+// The standard containers and wrappers, and their likes in LibTorch.
+namespace trainlint::analysis {
+
+/// Builds a sequence, map or tuple.
+Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef<Operand> arguments,
+                          bool is_braced);
+
+/// `container[key]`, which for a map may add the entry.
+Place subscript(Context& context, const Value& container, const Value& key);
+
+/// What iterating over the container yields; for a map, its entries.
+Place iterated_items(Context& context, const Value& container);
+
+std::optional<Value> call_container_method(Context& context, const Call& call);
+
+/// The methods of smart pointers, optionals and module holders themselves.
+std::optional<Value> call_wrapper_method(Context& context, const Call& call);
+
+}  // namespace trainlint::analysis

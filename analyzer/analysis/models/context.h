@@ -1,0 +1,77 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "analyzer/analysis/state/heap.h"
+#include "analyzer/analysis/state/recorder.h"
+
+namespace trainlint::analysis {
+
+/// An evaluated expression.
+struct Operand {
+  Value value;
+  Place place;                     ///< Empty unless it is an lvalue.
+  const ir::Type* type = nullptr;  ///< As Clang saw it, if it came from source.
+  const ir::Node* node = nullptr;
+};
+
+using Operands = llvm::SmallVector<Operand, 3>;
+
+/// A call into a library, whose effect is modelled.
+struct Call {
+  std::string_view name;  ///< A method's own name, or a function's qualified one.
+  Operand self;
+  llvm::ArrayRef<Operand> arguments;
+  const ir::Node* node = nullptr;
+  const ir::Type* result = nullptr;
+
+  /// Unknown past the last argument.
+  [[nodiscard]] const Value& argument(size_t index) const {
+    static const Value absent;
+    return index < arguments.size() ? arguments[index].value : absent;
+  }
+  [[nodiscard]] ir::TypeKind result_kind() const {
+    return result != nullptr ? result->kind : ir::TypeKind::kUnknown;
+  }
+};
+
+/// What the models of library code work on, and their way back into the user's code.
+class Context {
+ public:
+  explicit Context(Run& run) : recorder(run, store), heap(store, recorder) {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  virtual Value call_method(const Value& object, std::string_view name,
+                            llvm::ArrayRef<Operand> arguments) = 0;
+  /// Calls a lambda, function, functor or module.
+  Value call_value(const Value& callable, llvm::ArrayRef<Operand> arguments) {
+    return call_method(callable, "operator()", arguments);
+  }
+  /// Calls a project's function by its qualified name; nothing if there is none.
+  virtual std::optional<Value> call_function(std::string_view name,
+                                             llvm::ArrayRef<Operand> arguments) = 0;
+  virtual Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments) = 0;
+  virtual void destroy(const Value& value) = 0;
+  virtual void assign(const Operand& target, Value value) = 0;
+  /// Runs `body` as the body of a loop.
+  virtual void repeat(llvm::function_ref<void()> body) = 0;
+  /// One of the arguments of a type that the current function spelled.
+  [[nodiscard]] virtual const ir::Type& type_of(ir::TypeId id) const = 0;
+
+  Store store;
+  Recorder recorder;
+  Heap heap;
+
+  /// A custom autograd function whose forward pass has run and whose backward pass has not.
+  struct PendingBackward {
+    std::string_view owner;
+    Value saved;
+    Tensor output;
+  };
+  std::vector<PendingBackward> pending_backwards;
+};
+
+}  // namespace trainlint::analysis

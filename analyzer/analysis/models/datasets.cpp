@@ -1,0 +1,43 @@
+#include "analyzer/analysis/models/datasets.h"
+
+namespace trainlint::analysis {
+namespace {
+
+Tensor stacked(const Value& sample) {
+  const auto* tensor = sample.as<Tensor>();
+  const bool on_gpu = tensor != nullptr && tensor->device == Device::kGpu;
+  return {.device = on_gpu ? Device::kGpu : Device::kCpu,
+          .layout = Layout::kContiguous,
+          .pinning = Pinning::kPageable};
+}
+
+}  // namespace
+
+Value make_example(Context& context, const Value& data, const Value& target) {
+  const Value example = context.heap.make(ObjectKind::kTuple, {data, target});
+  Object& object = *context.heap.first(example);
+  object.fields = {{"data", object.items[0].cell}, {"target", object.items[1].cell}};
+  return example;
+}
+
+Value make_data_loader(Context& context, const Call& call) {
+  Value sample;
+  if (const Object* dataset = context.heap.first(call.argument(0)); dataset && dataset->record) {
+    // The loader calls it later and on its own terms, so only its result is of interest.
+    const ModeValues modes = context.recorder.get_all();
+    context.recorder.begin_exploring();
+    sample = context.call_method(call.argument(0), "get", {{Scalar{}}});
+    context.recorder.end_exploring();
+    context.recorder.set_all(modes);
+  }
+  const auto part = [&](int index) {
+    return stacked(context.store.read(context.heap.elements(sample, Value::number(index))));
+  };
+  const Object* custom = context.heap.first(sample);
+  const Value batch = custom && custom->record ? sample : make_example(context, part(0), part(1));
+  const Value loader = context.heap.make_sequence_of(batch);
+  context.heap.first(loader)->library_class = kLoaderClass;
+  return loader;
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,109 @@
+#include "analyzer/analysis/models/runtime.h"
+
+#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/torch/name_table.h"
+#include "analyzer/torch/runtime.h"
+
+namespace trainlint::analysis {
+namespace {
+
+using torch::RuntimeCall;
+
+Value last_flag(const Call& call) {
+  if (call.arguments.empty()) return Scalar{};
+  return Scalar{.constant = call.arguments.back().value.constant()};
+}
+
+std::optional<Value> call_autocast(Context& context, RuntimeCall which, const Call& call) {
+  Recorder& recorder = context.recorder;
+  // The newer functions name a device first; the older ones mean CUDA.
+  const bool for_cuda = options_in(call.arguments.take_front()).device != Device::kCpu;
+  const std::optional<double> nesting = recorder.get(Mode::kAutocastNesting).constant();
+  switch (which) {
+    case RuntimeCall::kSetAutocast:
+      if (for_cuda) recorder.set(Mode::kAutocast, last_flag(call));
+      return Value{};
+    case RuntimeCall::kGetAutocast:
+      return for_cuda ? recorder.get(Mode::kAutocast) : Value{};
+    case RuntimeCall::kSetAutocastDtype:
+      if (for_cuda)
+        recorder.set(Mode::kAutocastDtype, Options{.dtype = options_in(call.arguments).dtype});
+      return Value{};
+    case RuntimeCall::kGetAutocastDtype:
+      return for_cuda ? recorder.get(Mode::kAutocastDtype) : Value{};
+    case RuntimeCall::kEnterAutocast:
+    case RuntimeCall::kLeaveAutocast:
+      if (nesting) {
+        const double step = which == RuntimeCall::kEnterAutocast ? 1 : -1;
+        recorder.set(Mode::kAutocastNesting, Value::number(*nesting + step));
+      }
+      return recorder.get(Mode::kAutocastNesting);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void record_synchronize(Context& context, std::string_view name) {
+  context.recorder.record({.kind = OpKind::kSynchronize, .wait = Wait::kExplicit, .name = name},
+                          Launch::kNone);
+}
+
+std::optional<Value> call_runtime_function(Context& context, const Call& call) {
+  const std::optional<RuntimeCall> which = torch::find_runtime_call(call.name);
+  if (!which) return std::nullopt;
+  if (std::optional<Value> result = call_autocast(context, *which, call)) return result;
+  Recorder& recorder = context.recorder;
+  switch (*which) {
+    case RuntimeCall::kReadClock:
+      return recorder.read_clock();
+    case RuntimeCall::kReadClockInto:
+      for (const Operand& argument : call.arguments) {
+        const auto* pointer = argument.value.as<Pointer>();
+        if (pointer != nullptr) context.assign({.place = pointer->target}, recorder.read_clock());
+      }
+      break;
+    case RuntimeCall::kSynchronize:
+      record_synchronize(context, torch::leaf_of(call.name));
+      break;
+    case RuntimeCall::kBlockingCopy:
+      recorder.record({.kind = OpKind::kOther, .wait = Wait::kUnseen, .name = call.name},
+                      Launch::kNone);
+      break;
+    // The findings are about runs on a GPU, so there is one.
+    case RuntimeCall::kHasGpu:
+      recorder.note_gpu_mentioned();
+      return Value::number(1);
+    case RuntimeCall::kHasOtherDevice:
+      return Value::number(0);
+    case RuntimeCall::kSetGradMode:
+      recorder.set(Mode::kGrad, last_flag(call));
+      break;
+    case RuntimeCall::kGetGradMode:
+      return recorder.get(Mode::kGrad);
+    case RuntimeCall::kSetCudnnTf32:
+      if (last_flag(call).constant() == 0) recorder.run().cudnn_tf32_off = true;
+      break;
+    default:
+      break;
+  }
+  return Value{};
+}
+
+void enter_guard(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
+  const std::optional<torch::Guard> guard = torch::find_guard(context.heap[id].library_class);
+  if (!guard || guard == torch::Guard::kAnomalyMode) return;
+  context.heap.field(id, "(previous mode)", context.recorder.get(Mode::kGrad));
+  const Scalar flag{.constant = arguments.empty() ? 1 : arguments.front().value.constant()};
+  context.recorder.set(Mode::kGrad, guard == torch::Guard::kGradMode ? flag : negation(flag));
+}
+
+void leave_guard(Context& context, ObjectId id) {
+  if (const CellId previous = context.heap[id].field("(previous mode)")) {
+    context.recorder.set(Mode::kGrad, context.store.read(previous));
+  }
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analyzer/analysis/models/context.h"
+
+// Host arithmetic. Beyond folding constants it recognizes tests that hold only now and then,
+// and differences of clock readings.
+namespace trainlint::analysis {
+
+/// Any binary operator but `&&` and `||`, on operands that are not tensors.
+Value apply_scalar_operator(Context& context, std::string_view op, const Operand& left,
+                            const Operand& right);
+
+Scalar negation(Scalar test);
+
+/// `one || other`, where `one` is not a constant.
+Scalar disjunction(const Scalar& one, const Scalar& other);
+
+/// The operand as a condition.
+Scalar truth_of(const Operand& operand);
+
+/// Whether a pointer, optional or tensor holds something.
+Scalar presence_of(const Operand& operand);
+
+/// What is left of the operands in the result of an unknown function of numbers.
+Scalar derived_from(llvm::ArrayRef<Operand> operands);
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analyzer/analysis/link/symbols.h"
+#include "analyzer/analysis/state/run.h"
+#include "analyzer/torch/layers.h"
+
+namespace trainlint::analysis {
+
+enum class ObjectKind : uint8_t {
+  kRecord,    ///< An instance of a class, the project's or a library's.
+  kSequence,  ///< Also loaders, and maps, whose entries are their items.
+  kMap,
+  kTuple,
+  kTie,  ///< A tuple of references.
+  kFunction,
+};
+
+struct Item {
+  CellId cell = 0;
+  bool is_provisional = false;
+};
+
+/// Something with an identity. Its fields and items are cells; which cells it has only grows.
+struct Object {
+  ObjectKind kind = ObjectKind::kRecord;
+  /// Made in a loop's first, exploring pass, so the pass that is recorded makes it again.
+  bool is_provisional = false;
+  ClassRef record;
+  std::string_view library_class;  ///< Its own class, or its base, if that is LibTorch's.
+  std::vector<std::pair<std::string_view, CellId>> fields;
+  std::vector<Item> items;
+  bool has_exact_items = true;  ///< Item `i` is element `i`, and there are no others.
+  ScopeId born_in = 0;
+
+  // A module.
+  std::optional<torch::ModuleInfo> module;
+  CellId weights = 0;  ///< A Tensor that stands for all its own parameters and buffers.
+  std::vector<ObjectId> children;
+
+  // A lambda or a function's address.
+  Site code;
+  std::vector<Place> captured;
+  Value self;
+
+  [[nodiscard]] CellId field(std::string_view name) const {
+    for (const auto& [known, cell] : fields) {
+      if (known == name) return cell;
+    }
+    return 0;
+  }
+};
+
+}  // namespace trainlint::analysis

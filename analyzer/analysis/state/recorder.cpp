@@ -1,0 +1,136 @@
+#include "analyzer/analysis/state/recorder.h"
+
+#include <algorithm>
+
+namespace trainlint::analysis {
+
+Recorder::Recorder(Run& run, Store& store) : run_(run), store_(store) {
+  for (CellId& mode : modes_) {
+    mode =
+        store.allocate(Queue{}, &mode == &modes_.back() ? Merge::kSteadySetting : Merge::kSetting);
+  }
+  reset_thread_modes();
+}
+
+void Recorder::reset_thread_modes() {
+  set(Mode::kAutocast, Value::number(0));
+  set(Mode::kAutocastDtype, Options{.dtype = Dtype::kFp16});
+  set(Mode::kAutocastNesting, Value::number(0));
+  set(Mode::kGrad, Value::number(1));
+}
+
+ModeValues Recorder::get_all() const {
+  ModeValues values;
+  std::ranges::transform(modes_, values.begin(), [this](CellId id) { return store_.read(id); });
+  return values;
+}
+
+void Recorder::set_all(const ModeValues& values) {
+  for (size_t i = 0; i < kModeCount; ++i) store_.write(modes_[i], values[i]);
+}
+
+// A mode that a run-time flag decides counts as switched.
+Modes Recorder::modes() const {
+  const auto* options = get(Mode::kAutocastDtype).as<Options>();
+  const Dtype dtype =
+      options != nullptr ? options->dtype.value_or(Dtype::kUnknown) : Dtype::kUnknown;
+  return {.autocast = get(Mode::kAutocast).constant().value_or(1) != 0,
+          .autocast_dtype = dtype == Dtype::kFp16 ? dtype : Dtype::kBf16,
+          .grad = get(Mode::kGrad).constant().value_or(0) != 0};
+}
+
+ScopeId Recorder::enter(ScopeKind kind) {
+  run_.scopes.push_back({.kind = kind, .parent = scope_, .site = site, .begin = tick()});
+  return scope_ = static_cast<ScopeId>(run_.scopes.size() - 1);
+}
+
+void Recorder::leave(ScopeId id) {
+  run_.scopes[id].end = tick();
+  scope_ = run_.scopes[id].parent;
+}
+
+ScopeId Recorder::innermost_loop() const {
+  ScopeId id = scope_;
+  while (id != 0 && run_.scopes[id].kind != ScopeKind::kLoop) id = run_.scopes[id].parent;
+  return id;
+}
+
+bool Recorder::runs_once_since(ScopeId earlier) const {
+  for (ScopeId id = scope_; id > earlier; id = run_.scopes[id].parent) {
+    if (run_.scopes[id].kind != ScopeKind::kCall && !run_.scopes[id].is_certain) return false;
+  }
+  return true;
+}
+
+bool Recorder::is_rare_within(ScopeId outer) const {
+  for (ScopeId id = scope_; id > outer; id = run_.scopes[id].parent) {
+    if (run_.scopes[id].is_rare || run_.scopes[id].resets_its_test) return true;
+  }
+  return false;
+}
+
+void Recorder::mark_context(bool Scope::* property) {
+  for (ScopeId id = scope_; id != 0 && !(run_.scopes[id].*property); id = run_.scopes[id].parent) {
+    run_.scopes[id].*property = true;
+  }
+}
+
+OpId Recorder::record(Operation operation, Launch launch) {
+  const OpId id = is_exploring() ? 0 : static_cast<OpId>(run_.operations.size());
+  if (operation.kind == OpKind::kBackward) mark_context(&Scope::reaches_backward);
+  if (operation.kind == OpKind::kUpdate) mark_context(&Scope::reaches_update);
+  if (operation.kind != OpKind::kSynchronize) mark_context(&Scope::computes);
+
+  Queue state = queue();
+  const bool waits_for_gpu = operation.wait == Wait::kUpload || operation.wait == Wait::kExplicit ||
+                             run_.may_be_on_gpu(operation.input);
+  if (!waits_for_gpu && operation.input.device == Device::kCpu) operation.wait = Wait::kNone;
+  operation.tick = tick();
+  if (launch != Launch::kNone && run_.may_be_on_gpu(operation.result)) {
+    state.launch = operation.tick;
+    if (launch == Launch::kHeavy) state.heavy_launch = operation.tick;
+    if (launch == Launch::kHeavy || state.heavy_launch <= state.wait) state.launch_op = id;
+  }
+  // What an operator launches after its own wait is too little to count as pending.
+  if (operation.wait != Wait::kNone && waits_for_gpu) {
+    state.wait = tick();
+    state.wait_op = id;
+  }
+  if (state != queue()) set(Mode::kQueue, state);
+  if (id == 0) return id;
+
+  operation.site = site;
+  operation.scope = scope_;
+  operation.modes = modes();
+  operation.result.origin = id;
+  run_.operations.push_back(std::move(operation));
+  return id;
+}
+
+void Recorder::replay(const Queue& before, const Queue& after) {
+  Queue state = queue();
+  std::array events = {&Queue::heavy_launch, &Queue::launch, &Queue::wait};
+  std::ranges::stable_sort(events, {}, [&](Tick Queue::* event) { return after.*event; });
+  for (const auto event : events) {
+    if (after.*event != before.*event) state.*event = tick();
+  }
+  if (state != queue()) set(Mode::kQueue, state);
+}
+
+Scalar Recorder::read_clock() {
+  run_.readings.push_back({site, scope_, tick(), queue(), is_exploring()});
+  return {.reading = static_cast<ReadingId>(run_.readings.size() - 1)};
+}
+
+Scalar Recorder::measure(ReadingId one, ReadingId other) {
+  run_.intervals.push_back({std::min(one, other), std::max(one, other)});
+  return {.interval = static_cast<IntervalId>(run_.intervals.size() - 1)};
+}
+
+void Recorder::note_placement(Device device) {
+  // A device that could not be followed is a GPU only in a program that speaks of one.
+  if (device == Device::kGpu || (device == Device::kUnknown && gpu_mentioned_))
+    run_.uses_gpu = true;
+}
+
+}  // namespace trainlint::analysis

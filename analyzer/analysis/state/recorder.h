@@ -1,0 +1,78 @@
+#pragma once
+
+#include "analyzer/analysis/state/run.h"
+#include "analyzer/analysis/state/store.h"
+
+namespace trainlint::analysis {
+
+/// LibTorch's per-thread state, and the GPU's queue.
+enum class Mode : uint8_t { kAutocast, kAutocastDtype, kAutocastNesting, kGrad, kQueue };
+inline constexpr size_t kModeCount = static_cast<size_t>(Mode::kQueue) + 1;
+using ModeValues = std::array<Value, kModeCount>;
+
+/// How much work an operation gives the GPU.
+enum class Launch : uint8_t { kNone, kLight, kHeavy };
+
+/// Writes down what the program does, in which context, and tracks the modes that it does it in.
+class Recorder {
+ public:
+  Recorder(Run& run, Store& store);
+
+  Run& run() { return run_; }
+
+  /// The code being evaluated, to which operations and scopes are attributed.
+  Site site;
+
+  [[nodiscard]] ScopeId scope() const { return scope_; }
+  Scope& scope(ScopeId id) { return run_.scopes[id]; }
+  ScopeId enter(ScopeKind kind);
+  /// Ends `id`, and whatever is still open inside it.
+  void leave(ScopeId id);
+  /// Goes on in a scope that was entered before.
+  void resume(ScopeId id) { scope_ = id; }
+  [[nodiscard]] ScopeId innermost_loop() const;
+  /// Whether the current code runs exactly once for each time that `earlier` ran.
+  [[nodiscard]] bool runs_once_since(ScopeId earlier) const;
+  /// Whether a rare branch lies between `outer` and the current code.
+  [[nodiscard]] bool is_rare_within(ScopeId outer) const;
+
+  /// While exploring, state changes but no operation is written down.
+  [[nodiscard]] bool is_exploring() const { return exploring_ > 0; }
+  void begin_exploring() { ++exploring_; }
+  void end_exploring() { --exploring_; }
+
+  [[nodiscard]] const Value& get(Mode mode) const { return store_.read(cell(mode)); }
+  void set(Mode mode, Value value) { store_.write(cell(mode), std::move(value)); }
+  [[nodiscard]] ModeValues get_all() const;
+  void set_all(const ModeValues& values);
+  /// The modes in which a thread starts.
+  void reset_thread_modes();
+  [[nodiscard]] Modes modes() const;
+  [[nodiscard]] Queue queue() const { return *get(Mode::kQueue).as<Queue>(); }
+
+  /// Applies the operation's wait and then its launch to the queue. Returns 0 while exploring.
+  OpId record(Operation operation, Launch launch);
+  /// Changes the queue as `before` became `after` in an earlier call.
+  void replay(const Queue& before, const Queue& after);
+  Scalar read_clock();
+  Scalar measure(ReadingId one, ReadingId other);
+  Tick tick() { return ++tick_; }
+
+  /// Notes that a tensor or module goes to this device.
+  void note_placement(Device device);
+  void note_gpu_mentioned() { gpu_mentioned_ = true; }
+
+ private:
+  [[nodiscard]] CellId cell(Mode mode) const { return modes_[static_cast<size_t>(mode)]; }
+  void mark_context(bool Scope::* property);
+
+  Run& run_;
+  Store& store_;
+  std::array<CellId, kModeCount> modes_{};
+  ScopeId scope_ = 0;
+  Tick tick_ = 0;
+  int exploring_ = 0;
+  bool gpu_mentioned_ = false;
+};
+
+}  // namespace trainlint::analysis

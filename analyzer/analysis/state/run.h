@@ -1,0 +1,144 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "analyzer/analysis/link/entry_points.h"
+#include "analyzer/analysis/state/value.h"
+#include "analyzer/torch/operators.h"
+
+namespace trainlint::analysis {
+
+/// A node of the IR, with what is needed to name its place.
+struct Site {
+  const ir::Unit* unit = nullptr;
+  const ir::Function* function = nullptr;
+  const ir::Node* statement = nullptr;
+  const ir::Node* node = nullptr;
+};
+
+enum class ScopeKind : uint8_t { kRoot, kCall, kLoop, kBranch };
+
+/// One link in the calling context of an operation. A parent's id is less than its children's.
+struct Scope {
+  ScopeKind kind = ScopeKind::kRoot;
+  ScopeId parent = 0;
+  Site site;
+  Tick begin = 0;
+  Tick end = 0;
+  bool reaches_backward = false;
+  bool reaches_update = false;
+  bool computes = false;  ///< Something under it works on tensors.
+
+  ObjectId module = 0;         ///< kCall: the module whose method it is.
+  bool is_dataset = false;     ///< kCall: a dataset's `get`.
+  bool is_named_step = false;  ///< kCall: the user declared the callee to be a step.
+
+  CellId first_cell = 0;    ///< kLoop: earlier cells outlive its passes.
+  bool is_outside = false;  ///< kLoop: the loop of a library's unseen caller.
+  bool is_paced = false;    ///< kLoop: every pass waits for the GPU.
+
+  bool is_certain = false;         ///< kBranch: its condition is a constant.
+  bool is_rare = false;            ///< kBranch: behind an interval, or a handler.
+  bool resets_its_test = false;    ///< kBranch: it assigns a variable that its condition reads.
+  std::array<CellId, 3> tested{};  ///< kBranch: those variables.
+  ScopeId leaves = 0;              ///< kBranch: it always leaves the loops from this id inward.
+};
+
+enum class OpKind : uint8_t {
+  kCompute,  ///< Any operator of the table; `op` says which.
+  kCast,
+  kUpload,
+  kDownload,
+  kPrint,
+  kClip,
+  kSynchronize,
+  kBackward,
+  kUpdate,
+  kRawAccess,  ///< `data_ptr`, an accessor or a kernel launch.
+  kUnread,     ///< Code that could not be read was handed a tensor, model or optimizer.
+  kOther,
+};
+
+/// Why the host waits at an operation.
+enum class Wait : uint8_t {
+  kNone,
+  kValue,  ///< It needs a value on the host.
+  kShape,  ///< The size of the result depends on the data.
+  kCheck,  ///< The operator checks its input or outcome on the host.
+  kMaskIndex,
+  kHostIndex,    ///< An index or value that lives on the host is uploaded first.
+  kScalarIndex,  ///< A 0-dim index tensor is read back.
+  kUpload,
+  kExplicit,
+  kUnseen,  ///< Saving, or code that could not be read.
+};
+
+struct Modes {
+  bool autocast = false;
+  Dtype autocast_dtype = Dtype::kFp16;
+  bool grad = true;
+};
+
+struct Operation {
+  OpKind kind = OpKind::kCompute;
+  Wait wait = Wait::kNone;
+  bool is_in_place = false;
+  bool has_weights = false;          ///< A layer or product that uses trained parameters.
+  bool value_tested_finite = false;  ///< The number it fetched goes to `isfinite` or its kin.
+  std::string_view name;
+  const torch::Operator* op = nullptr;
+  Tensor input;  ///< The first tensor operand; for a wait, the one waited for.
+  Tensor weights;
+  Tensor result;
+  uint32_t in_size = 0;  ///< A layer's channels or features, where known.
+  uint32_t out_size = 0;
+  llvm::SmallVector<OpId, 2> operands;
+
+  Site site;
+  ScopeId scope = 0;
+  Tick tick = 0;
+  Modes modes;
+
+  [[nodiscard]] torch::LayerKind layer() const {
+    return op != nullptr ? op->layer : torch::LayerKind::kNone;
+  }
+};
+
+struct Reading {
+  Site site;
+  ScopeId scope = 0;
+  Tick tick = 0;
+  Queue queue;
+  bool is_from_earlier_pass = false;
+};
+
+/// The difference of two clock readings.
+struct Interval {
+  ReadingId start = 0;
+  ReadingId stop = 0;
+  bool is_throttle = false;  ///< Compared with a limit.
+};
+
+/// What one program does, in order: each loop's body once, in its steady state.
+struct Run {
+  EntryPoint entry;
+  std::deque<Scope> scopes{1};
+  std::deque<Operation> operations{1};
+  std::vector<Reading> readings{1};
+  std::vector<Interval> intervals{1};
+  std::vector<const ir::Function*> entered;
+
+  bool uses_gpu = false;
+  bool mentions_channels_last = false;
+  bool converts_unknown_weights = false;  ///< To channels-last, in a model that could not be told.
+  bool cudnn_tf32_off = false;
+  bool has_named_steps = false;
+  bool is_unfinished = false;  ///< It ran into the limit on work.
+
+  [[nodiscard]] bool may_be_on_gpu(const Tensor& tensor) const {
+    return tensor.device == Device::kGpu || (tensor.device == Device::kUnknown && uses_gpu);
+  }
+};
+
+}  // namespace trainlint::analysis

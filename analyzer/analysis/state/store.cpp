@@ -1,0 +1,115 @@
+#include "analyzer/analysis/state/store.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+namespace trainlint::analysis {
+namespace {
+
+/// Joins values while keeping rare paths apart: a flag that only they set is itself rare.
+class Joiner {
+ public:
+  void add(const Value& value, bool is_rare) {
+    std::optional<Value>& side = is_rare ? rare_ : usual_;
+    side = side ? join(*side, value) : value;
+  }
+
+  [[nodiscard]] std::optional<Value> result() const {
+    if (!rare_ || !usual_) return usual_ ? usual_ : rare_;
+    Value joined = join(*usual_, *rare_);
+    auto* scalar = joined.as<Scalar>();
+    const std::optional<double> usual = usual_->constant();
+    if (scalar != nullptr && !scalar->constant && usual) {
+      scalar->odds = *usual == 0 ? Odds::kRare : Odds::kUsual;
+    }
+    return joined;
+  }
+
+ private:
+  std::optional<Value> usual_;
+  std::optional<Value> rare_;
+};
+
+void sort_unique(std::vector<CellId>& cells) {
+  llvm::sort(cells);
+  cells.erase(llvm::unique(cells), cells.end());
+}
+
+}  // namespace
+
+CellId Store::allocate(Value value, Merge merge) {
+  cells_.push_back({std::move(value), merge});
+  return next_cell() - 1;
+}
+
+Value Store::read(const Place& place) const {
+  if (place.empty()) return {};
+  Value value = read(place.front());
+  for (const CellId cell : llvm::drop_begin(place)) value = join(value, read(cell));
+  return value;
+}
+
+void Store::write(CellId cell, Value value) {
+  // A cell made after the checkpoint exists on this path alone, so it has nothing to go back to.
+  if (existed_before(cell, first_new_cell_)) journal_.emplace_back(cell, cells_[cell].value);
+  cells_[cell].value = std::move(value);
+}
+
+void Store::backdate_from(CellId first) {
+  for (Cell& cell : llvm::drop_begin(cells_, first)) cell.is_backdated = true;
+}
+
+Store::Checkpoint Store::open() {
+  return {journal_.size(), std::exchange(first_new_cell_, next_cell())};
+}
+
+Path Store::path_since(const Checkpoint& checkpoint) const {
+  std::vector<CellId> written;
+  llvm::append_range(written,
+                     llvm::make_first_range(llvm::drop_begin(journal_, checkpoint.journal_size)));
+  sort_unique(written);
+  Path path;
+  path.changes.reserve(written.size());
+  for (const CellId cell : written) path.changes.emplace_back(cell, read(cell));
+  return path;
+}
+
+void Store::rewind(const Checkpoint& checkpoint) {
+  for (; journal_.size() > checkpoint.journal_size; journal_.pop_back()) {
+    cells_[journal_.back().first].value = std::move(journal_.back().second);
+  }
+}
+
+Value Store::merged_value(CellId cell, llvm::ArrayRef<Path> paths) const {
+  const Value& before = read(cell);
+  const Merge merge = cells_[cell].merge;
+  const bool all_rare = llvm::all_of(paths, [](const Path& path) { return path.is_rare; });
+  Joiner joiner;
+  for (const Path& path : paths) {
+    const auto change =
+        std::ranges::lower_bound(path.changes, cell, {}, &std::pair<CellId, Value>::first);
+    const Value& after =
+        change != path.changes.end() && change->first == cell ? change->second : before;
+    if (merge != Merge::kJoin && after == before) continue;
+    if (merge == Merge::kSteadySetting && path.is_rare && !all_rare) continue;
+    joiner.add(after, path.is_rare);
+  }
+  return joiner.result().value_or(before);
+}
+
+Value Store::merge(const Checkpoint& checkpoint, llvm::ArrayRef<Path> paths) {
+  rewind(checkpoint);
+  first_new_cell_ = checkpoint.outer_first_new_cell;
+  std::vector<CellId> written;
+  Joiner yielded;
+  for (const Path& path : paths) {
+    llvm::append_range(written, llvm::make_first_range(path.changes));
+    yielded.add(path.value, path.is_rare);
+  }
+  sort_unique(written);
+  for (const CellId cell : written) write(cell, merged_value(cell, paths));
+  return yielded.result().value_or(Value{});
+}
+
+}  // namespace trainlint::analysis

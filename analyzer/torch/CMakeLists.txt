@@ -1,0 +1,2 @@
+add_library(trainlint_torch STATIC layers.cpp operators.cpp properties.cpp runtime.cpp)
+target_link_libraries(trainlint_torch PUBLIC trainlint_base)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace trainlint::torch {
+
+/// Functions that act on the process: its clocks, its GPU queue and LibTorch's global modes.
+enum class RuntimeCall : uint8_t {
+  kReadClock,
+  kReadClockInto,  ///< Through a pointer argument.
+  kSynchronize,
+  kBlockingCopy,
+  kAsyncCopy,
+  kRecordEvent,
+  kEmptyCache,
+  kHasGpu,
+  kHasOtherDevice,
+  kCountGpus,
+  kSetAutocast,
+  kGetAutocast,
+  kSetAutocastDtype,
+  kGetAutocastDtype,
+  kClearAutocastCache,
+  kSetAutocastCache,
+  kEnterAutocast,
+  kLeaveAutocast,
+  kSetGradMode,
+  kGetGradMode,
+  kSetAnomalyMode,
+  kSetCudnnTf32,
+  kSetMatmulTf32,
+  kSetCudnnBenchmark,
+  kSetDeterministic,
+};
+
+/// `name` is qualified, as declared or, where its header is missing, as users spell it.
+std::optional<RuntimeCall> find_runtime_call(std::string_view name);
+
+/// LibTorch's scope guards.
+enum class Guard : uint8_t { kNoGrad, kGradMode, kInferenceMode, kAnomalyMode };
+
+std::optional<Guard> find_guard(std::string_view class_name);
+
+}  // namespace trainlint::torch

@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include "analyzer/analysis/facts/precision.h"
+#include "rules/checks.h"
+
+namespace trainlint::rules {
+namespace {
+
+using analysis::OpKind;
+using analysis::Wait;
+
+struct Explanation {
+  std::string subject;
+  std::string_view reason;
+  std::string_view help;
+};
+
+std::optional<Explanation> explain(const Operation& wait) {
+  constexpr std::string_view kReadRarely =
+      "keep the value on the GPU ('total += loss.detach();') and read it once per epoch or every n "
+      "steps";
+  constexpr std::string_view kKeepShape =
+      "keep the shape fixed and mask instead: 'torch::where(mask, x, 0)' or 'x * mask'";
+  const std::string call = fmt::format("'{}'", wait.name);
+  switch (wait.wait) {
+    case Wait::kValue:
+      if (wait.kind == OpKind::kPrint) return {{"printing a tensor", "", kReadRarely}};
+      if (wait.kind != OpKind::kClip) return {{call, "", kReadRarely}};
+      return {{call, ": it returns the norm as a double",
+               "clip on the GPU: with 'norms' the stacked 'p.grad().norm()' of all parameters, "
+               "'p.grad().mul_((max_norm / (norms.norm() + 1e-6)).clamp_max(1.0));'"}};
+    case Wait::kShape:
+      if (wait.name != "one_hot")
+        return {{call, ": the size of its result depends on the data", kKeepShape}};
+      return {{call, ": it has to find the largest label",
+               "give the count: 'torch::one_hot(labels, classes)'"}};
+    case Wait::kCheck:
+      return {{call, ": it checks its result on the host",
+               "use a form that leaves the check to you, such as 'torch::linalg_inv_ex', or move "
+               "it out of the step"}};
+    case Wait::kMaskIndex:
+      return {{"indexing by a mask", ": the number of selected elements is read back", kKeepShape}};
+    case Wait::kHostIndex:
+      return {{"indexing", ": an index or value on the host is first copied to the GPU",
+               "keep the index on the GPU, and write numbers with 'index_fill_' or "
+               "'x[i].fill_(value)'"}};
+    case Wait::kScalarIndex:
+      return {{"indexing by a 0-dim tensor", ": the index is read back",
+               "select on the GPU: 'x.index_select(0, index.view({1}))'"}};
+    default:
+      return std::nullopt;  // uploads and explicit synchronization have their own rules
+  }
+}
+
+}  // namespace
+
+void sync_in_step(Reporter& reporter) {
+  const Facts& facts = reporter.facts();
+  for (const BatchLoop& step : facts.steps()) {
+    for (const Operation* wait : step.operations) {
+      if (wait->wait == Wait::kNone || !facts.run().may_be_on_gpu(wait->input)) continue;
+      if (!facts.runs_on_every_pass(*wait, step.scope) || facts.is_in_dataset(*wait)) continue;
+      if (facts.is_per_element(*wait) || is_overflow_check(facts, step, *wait)) continue;
+      if (const std::optional<Explanation> why = explain(*wait)) {
+        reporter.report(*wait, step.scope,
+                        fmt::format("{} makes the host wait for the GPU on every step{}",
+                                    why->subject, why->reason),
+                        std::string(why->help));
+      }
+    }
+  }
+}
+
+}  // namespace trainlint::rules

@@ -1,0 +1,85 @@
+# Builds alone, on a GPU host with neither LLVM nor LibTorch, or as part of trainlint.
+cmake_minimum_required(VERSION 3.20)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  file(STRINGS ../CMakeLists.txt project_line REGEX "^project\\(trainlint VERSION")
+  string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${project_line}")
+  project(trainlint_probe VERSION ${version} LANGUAGES CXX)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+include(GNUInstallDirs)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(probe_base INTERFACE)
+target_compile_features(probe_base INTERFACE cxx_std_20)
+get_filename_component(repository_root ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
+target_include_directories(probe_base INTERFACE ${repository_root})
+target_compile_options(probe_base INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+  # A GPU host may have any compiler, and its new warnings should not stop the build.
+  $<$<NOT:$<STREQUAL:${PROJECT_NAME},trainlint_probe>>:-Werror>)
+
+# Traces, verdicts and reports: what trainlint shares with trainlint-probe.
+add_library(probe_verdicts STATIC
+  analysis/kernels.cpp
+  analysis/profile.cpp
+  analysis/replay.cpp
+  analysis/run.cpp
+  analysis/summary.cpp
+  analysis/waits.cpp
+  files.cpp
+  report/diff.cpp
+  report/html.cpp
+  report/json.cpp
+  report/perfetto.cpp
+  report/text.cpp
+  report/timeline.cpp
+  report/wording.cpp
+  symbol_names.cpp
+  trace/trace_file.cpp
+  verdicts/assessment.cpp
+  verdicts/case.cpp
+  verdicts/findings.cpp
+  verdicts/intervals.cpp
+  verdicts/rules/conv_not_channels_last.cpp
+  verdicts/rules/fp32_cast_in_autocast.cpp
+  verdicts/rules/missing_autocast.cpp
+  verdicts/rules/rules.cpp
+  verdicts/rules/sync_in_step.cpp
+  verdicts/rules/unsynced_timer.cpp
+  verdicts/source_map.cpp)
+target_link_libraries(probe_verdicts PUBLIC probe_base fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+# The launcher looks for the collector by these paths, relative to itself.
+set(collector_build_folder ${PROJECT_BINARY_DIR}/lib/trainlint)
+set(collector_install_folder ${CMAKE_INSTALL_LIBDIR}/trainlint)
+file(RELATIVE_PATH built_collector ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${collector_build_folder})
+file(RELATIVE_PATH installed_collector
+  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/trainlint)
+
+add_library(probe_launcher STATIC
+  cli/arguments.cpp
+  launcher/assemble.cpp
+  launcher/child.cpp
+  launcher/diagnosis.cpp
+  launcher/raw_log.cpp
+  launcher/record.cpp
+  launcher/spool.cpp
+  launcher/symbolizer.cpp)
+target_compile_definitions(probe_launcher PRIVATE
+  TRAINLINT_PROBE_VERSION="${PROJECT_VERSION}"
+  TRAINLINT_BUILT_COLLECTOR="${built_collector}"
+  TRAINLINT_INSTALLED_COLLECTOR="${installed_collector}")
+target_link_libraries(probe_launcher PUBLIC probe_verdicts Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(trainlint-probe cli/main.cpp)
+target_link_libraries(trainlint-probe PRIVATE probe_launcher)
+install(TARGETS trainlint-probe)
+
+add_subdirectory(collector)

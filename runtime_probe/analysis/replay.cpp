@@ -1,0 +1,274 @@
+#include "runtime_probe/analysis/replay.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "runtime_probe/analysis/median.h"
+
+namespace trainlint::probe {
+namespace {
+
+// No op takes this long to dispatch: the host was doing something else.
+constexpr Nanoseconds kLongStretch = 250'000;
+// A slow launch whose work starts this much later was held up by a full queue.
+constexpr Nanoseconds kBacklog = 1'000'000;
+constexpr Nanoseconds kMaxProbeCost = 8'000;
+// Work that starts this soon after the work before it was already queued.
+constexpr Nanoseconds kMaxSpacing = 4'000;
+
+/// What the probe adds to each call, from how much longer the same spans took once it attached.
+Nanoseconds probe_cost(const Run& run, HostKind kind) {
+  std::vector<Nanoseconds> plain;
+  std::vector<Nanoseconds> timed;
+  std::vector<Nanoseconds> calls;
+  const auto calls_before = [&](Nanoseconds time) {
+    return std::ranges::partition_point(run.calls(),
+                                        [&](const Call& call) { return call.event->begin < time; });
+  };
+  const auto& steps = run.process().steps;
+  for (const HostEvent& span : run.process().host) {
+    const size_t step = span.kind == kind ? run.step_at(span.begin) : steps.size();
+    if (run.timed().holds(step)) {
+      timed.push_back(span.end - span.begin);
+      calls.push_back(calls_before(span.end) - calls_before(span.begin));
+    } else if (step < steps.size() && steps[step].phase == Phase::kPlain) {
+      plain.push_back(span.end - span.begin);
+    }
+  }
+  if (plain.empty() || median(calls) == 0) {
+    return -1;
+  }
+  return std::clamp<Nanoseconds>((median(timed) - median(plain)) / median(calls), 0, kMaxProbeCost);
+}
+
+/// The optimizer's step is the steadier measure: backward() includes waking another thread.
+Nanoseconds probe_cost(const Run& run) {
+  const Nanoseconds cost = probe_cost(run, HostKind::kUpdate);
+  return cost >= 0 ? cost : std::max<Nanoseconds>(0, probe_cost(run, HostKind::kBackward));
+}
+
+}  // namespace
+
+void Edit::remove_waits(std::span<const Wait> waits) {
+  for (const Wait& wait : waits) {
+    unblocked.insert({wait.first, wait.last});
+  }
+}
+
+/// Splits the recorded times into those that a fix leaves alone and those spent waiting.
+class Replay::Builder {
+ public:
+  Builder(const Run& run, Replay& replay) : run_(run), replay_(replay) {}
+
+  void build() {
+    measure_usual_times();
+    const Steps& steps = run_.timed();
+    Nanoseconds previous_end = run_.process().steps[steps.first].begin;
+    for (const Call& call : steps.calls) {
+      if (call.in_step) {
+        add(call, previous_end);
+        previous_end = std::max(previous_end, call.event->end);
+      }
+    }
+    // From the last call to the end of the last step.
+    const Nanoseconds end = run_.process().steps[steps.first + steps.count - 1].end;
+    replay_.nodes_.push_back({.lead_in = host_time(previous_end, end, 0)});
+    replay_.streams_ = ends_.size();
+    replay_.launching_ms_ = steps.ms_per_step(launching_);
+    replay_.other_host_ms_ = steps.ms_per_step(other_);
+  }
+
+ private:
+  void measure_usual_times() {
+    std::vector<Nanoseconds> costs;
+    std::vector<Nanoseconds> latencies;
+    std::vector<Nanoseconds> spacings;
+    Nanoseconds busy_until = 0;
+    for (const Call& call : run_.timed().calls) {
+      if (call.event->kind != HostKind::kLaunch || call.work.empty()) {
+        continue;
+      }
+      const GpuEvent& item = *call.work.front();
+      costs.push_back(call.event->end - call.event->begin);
+      if (item.begin - busy_until <= kMaxSpacing) {
+        spacings.push_back(std::max<Nanoseconds>(0, item.begin - busy_until));
+      } else if (busy_until < call.event->begin) {
+        latencies.push_back(item.begin - call.event->begin);
+      }
+      busy_until = std::max(busy_until, item.end);
+    }
+    // The lower quartile: with a full queue, most launches may be held up.
+    const Nanoseconds middle = median(costs);
+    std::erase_if(costs, [&](Nanoseconds cost) { return cost > middle; });
+    replay_.usual_cost_ = median(costs);
+    usual_latency_ = latencies.empty() ? replay_.usual_cost_ : median(latencies);
+    usual_spacing_ = median(spacings);
+    for (const HostEvent& event : run_.process().host) {
+      if (event.kind == HostKind::kBackward || event.kind == HostKind::kUpdate) {
+        library_spans_.push_back(&event);
+      }
+    }
+  }
+
+  void add(const Call& call, Nanoseconds previous_end) {
+    const HostEvent& event = *call.event;
+    Node node{.call = &call,
+              .lead_in = host_time(previous_end, event.begin, probe_cost_ / 2),
+              .cost = event.end - event.begin,
+              .blocks = blocks(run_, call)};
+    for (const GpuEvent* item : call.work) {
+      node.work.push_back(add_work(event, *item));
+    }
+    if (node.blocks) {
+      node.waits_for = progress_at(event.end);
+      node.cost = event.end - std::max(event.begin, latest_end(node.waits_for));
+    } else if (!call.work.empty() && call.work.front()->begin - event.end > kBacklog &&
+               node.cost > 4 * replay_.usual_cost_) {
+      node.cost = replay_.usual_cost_;
+    }
+    node.cost = std::max<Nanoseconds>(0, node.cost - (probe_cost_ / 2));
+    launching_ += node.cost;
+    replay_.nodes_.push_back(std::move(node));
+  }
+
+  /// An item is taken to depend on everything queued before it that had ended by its start.
+  Work add_work(const HostEvent& call, const GpuEvent& item) {
+    const size_t stream =
+        stream_numbers_.try_emplace({item.device, item.stream}, ends_.size()).first->second;
+    ends_.resize(stream_numbers_.size());
+    Work work{
+        .stream = stream, .after = progress_at(item.begin), .duration = item.end - item.begin};
+    work.after[stream] = ends_[stream].size();
+    const Nanoseconds ready = latest_end(work.after);
+    const Nanoseconds latency = std::max<Nanoseconds>(0, item.begin - call.begin);
+    // At the start, the work that it queued behind is from before the timed steps.
+    const bool queued = item.begin - ready <= kMaxSpacing || ready > call.end;
+    work.spacing = queued ? item.begin - ready : usual_spacing_;
+    work.latency = queued || ready == 0 ? std::min(latency, usual_latency_) : latency;
+    ends_[stream].push_back(item.end);
+    return work;
+  }
+
+  /// The host's time between two calls, which it books as launching or as other work.
+  Nanoseconds host_time(Nanoseconds begin, Nanoseconds end, Nanoseconds overhead) {
+    const Nanoseconds time = std::max<Nanoseconds>(0, end - begin - overhead);
+    Nanoseconds outside = time;
+    auto span = std::ranges::partition_point(
+        library_spans_, [&](const HostEvent* event) { return event->end < begin; });
+    for (; span != library_spans_.end() && (*span)->begin < end; ++span) {
+      outside -=
+          std::max<Nanoseconds>(0, std::min(end, (*span)->end) - std::max(begin, (*span)->begin));
+    }
+    const Nanoseconds other = outside > kLongStretch ? outside : 0;
+    other_ += other;
+    launching_ += time - other;
+    return time;
+  }
+
+  [[nodiscard]] Progress progress_at(Nanoseconds time) const {
+    Progress progress;
+    for (const auto& ends : ends_) {
+      progress.push_back(std::ranges::upper_bound(ends, time) - ends.begin());
+    }
+    return progress;
+  }
+
+  [[nodiscard]] Nanoseconds latest_end(const Progress& progress) const {
+    Nanoseconds latest = 0;
+    for (size_t stream = 0; stream < progress.size(); ++stream) {
+      latest = std::max(latest, progress[stream] > 0 ? ends_[stream][progress[stream] - 1] : 0);
+    }
+    return latest;
+  }
+
+  const Run& run_;
+  Replay& replay_;
+  const Nanoseconds probe_cost_ = probe_cost(run_);
+  Nanoseconds usual_latency_ = 0;
+  Nanoseconds usual_spacing_ = 0;
+  Nanoseconds launching_ = 0;
+  Nanoseconds other_ = 0;
+  std::vector<const HostEvent*> library_spans_;
+  std::map<std::pair<uint32_t, uint32_t>, size_t> stream_numbers_;
+  std::vector<std::vector<Nanoseconds>> ends_;
+};
+
+class Replay::Player {
+ public:
+  Player(const Replay& replay, const Edit& edit)
+      : replay_(replay), edit_(edit), ends_(replay.streams_, {0}) {}
+
+  /// Plays all the steps once more, and returns how long that took.
+  Nanoseconds play() {
+    const Nanoseconds host_before = host_;
+    const Nanoseconds gpu_before = gpu_;
+    for (auto& ends : ends_) {
+      ends = {ends.back()};
+    }
+    for (const Node& node : replay_.nodes_) {
+      if (edit_.removed.contains(node.call)) {
+        skip(node);
+      } else {
+        perform(node);
+      }
+    }
+    return std::max(host_ - host_before, gpu_ - gpu_before);
+  }
+
+ private:
+  void skip(const Node& node) {
+    host_ += std::max<Nanoseconds>(0, node.lead_in - (2 * replay_.usual_cost_));
+    for (const Work& work : node.work) {
+      ends_[work.stream].push_back(ends_[work.stream].back());
+    }
+  }
+
+  void perform(const Node& node) {
+    host_ += node.lead_in;
+    for (const Work& work : node.work) {
+      const Nanoseconds begin = std::max(host_ + work.latency, reached(work.after) + work.spacing);
+      ends_[work.stream].push_back(begin + work.duration);
+      gpu_ = std::max(gpu_, begin + work.duration);
+    }
+    if (edit_.unblocked.contains(node.call)) {
+      // What replaces a read, such as a sum on the GPU, is a launch too.
+      host_ += node.work.empty() ? 0 : replay_.usual_cost_;
+    } else {
+      host_ = std::max(host_, reached(node.waits_for)) + node.cost;
+    }
+  }
+
+  [[nodiscard]] Nanoseconds reached(const Progress& progress) const {
+    Nanoseconds time = 0;
+    for (size_t stream = 0; stream < progress.size(); ++stream) {
+      time = std::max(time, ends_[stream][progress[stream]]);
+    }
+    return time;
+  }
+
+  const Replay& replay_;
+  const Edit& edit_;
+  /// For each stream, when the previous round's work ended, and then each item of this round.
+  std::vector<std::vector<Nanoseconds>> ends_;
+  Nanoseconds host_ = 0;
+  Nanoseconds gpu_ = 0;
+};
+
+Replay::Replay(const Run& run) : steps_(run.timed()) {
+  if (steps_.count > 0) {
+    Builder(run, *this).build();
+  }
+}
+
+double Replay::step_ms(const Edit& edit) const {
+  Player player(*this, edit);
+  player.play();  // Fills the queues, so that the next round is the steady state.
+  return steps_.ms_per_step(player.play());
+}
+
+double Replay::saving_ms(const Edit& edit) const {
+  return std::max(0.0, step_ms() - step_ms(edit));
+}
+
+}  // namespace trainlint::probe

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "runtime_probe/analysis/run.h"
+#include "runtime_probe/analysis/waits.h"
+
+namespace trainlint::probe {
+
+/// A fix, as its effect on the calls of the timed steps.
+struct Edit {
+  std::set<const Call*> unblocked;  ///< The host goes on at once.
+  std::set<const Call*> removed;    ///< Neither the call nor its GPU work happens.
+
+  void remove_waits(std::span<const Wait> waits);
+};
+
+/// Plays the timed steps again on a model of the host and the GPU's queues. Removing a wait then
+/// gains only the GPU idle time that the host could have filled by running ahead, up to the next
+/// wait; removing a kernel gains only where the GPU is what the step waits for.
+class Replay {
+ public:
+  explicit Replay(const Run& run);
+
+  [[nodiscard]] double step_ms(const Edit& edit = {}) const;
+  [[nodiscard]] double saving_ms(const Edit& edit) const;
+
+  /// The host's own time per step: making CUDA calls, and in long stretches without any.
+  [[nodiscard]] double launching_ms() const { return launching_ms_; }
+  [[nodiscard]] double other_host_ms() const { return other_host_ms_; }
+
+ private:
+  /// For each stream, how many of its items were done.
+  using Progress = std::vector<size_t>;
+
+  struct Work {
+    size_t stream = 0;
+    Progress after;
+    Nanoseconds latency = 0;  ///< From the call's start, on an idle GPU.
+    Nanoseconds spacing = 0;  ///< From the item before it, on a busy one.
+    Nanoseconds duration = 0;
+  };
+
+  struct Node {
+    const Call* call = nullptr;
+    Nanoseconds lead_in = 0;  ///< The host's time since the previous call.
+    Nanoseconds cost = 0;     ///< Its time in the call; if it blocks, after the GPU is done.
+    bool blocks = false;
+    Progress waits_for;
+    std::vector<Work> work;
+  };
+
+  class Builder;
+  class Player;
+
+  std::vector<Node> nodes_;
+  size_t streams_ = 0;
+  Steps steps_;
+  Nanoseconds usual_cost_ = 0;
+  double launching_ms_ = 0;
+  double other_host_ms_ = 0;
+};
+
+}  // namespace trainlint::probe

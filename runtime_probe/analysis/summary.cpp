@@ -1,0 +1,129 @@
+#include "runtime_probe/analysis/summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime_probe/analysis/median.h"
+
+namespace trainlint::probe {
+namespace {
+
+// Above this share the host's times say little: it is mostly held up by a full queue.
+constexpr double kSaturated = 0.95;
+
+std::optional<double> plain_step_ms(const Run& run) {
+  std::vector<Nanoseconds> times;
+  for (const Step& step : run.process().steps) {
+    if (step.phase == Phase::kPlain) {
+      times.push_back(step.end - step.begin);
+    }
+  }
+  return times.empty() ? std::nullopt : std::optional(to_ms(median(times)));
+}
+
+Bound bound_of(const Summary& summary, double upload_ms, double host_ms) {
+  const double compute_ms = summary.gpu_busy_ms - upload_ms;
+  if (summary.share(summary.gpu_busy_ms) >= kSaturated || summary.gpu_busy_ms >= host_ms) {
+    return upload_ms > compute_ms ? Bound::kInput : Bound::kGpu;
+  }
+  return summary.input_ms > summary.launching_ms ? Bound::kInput : Bound::kLaunches;
+}
+
+Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> waits) {
+  const Steps& steps = run.timed();
+  Nanoseconds busy = 0;
+  Nanoseconds idle = 0;
+  Nanoseconds uploading = 0;
+  for (const Slice& slice : slice_timed_steps(run)) {
+    busy += slice.busy;
+    idle += slice.idle;
+    uploading += slice.work->kind == GpuKind::kUpload ? slice.busy : 0;
+  }
+  const auto launches =
+      std::ranges::count_if(steps.calls, [](const Call& call) { return !call.work.empty(); });
+  Summary summary{.step_ms = steps.ms_per_step(busy + idle),
+                  .gpu_busy_ms = steps.ms_per_step(busy),
+                  .launches = steps.per_step(static_cast<double>(launches)),
+                  .waits = steps.per_step(static_cast<double>(waits.size())),
+                  .launching_ms = replay.launching_ms(),
+                  .input_ms = std::max(replay.other_host_ms(), steps.ms_per_step(uploading))};
+  summary.bound = bound_of(summary, steps.ms_per_step(uploading),
+                           replay.launching_ms() + replay.other_host_ms());
+  if (summary.bound != Bound::kGpu || steps_with(waits) == steps.count) {
+    summary.plain_step_ms = plain_step_ms(run);
+  }
+  return summary;
+}
+
+}  // namespace
+
+std::vector<Slice> slice_timed_steps(const Run& run) {
+  std::vector<Slice> slices;
+  Nanoseconds busy_until = 0;
+  for (const Call& call : run.calls()) {
+    for (const GpuEvent* work : call.work) {
+      if (call.step < run.timed().first) {
+        busy_until = std::max(busy_until, work->end);
+      } else if (run.timed().holds(call.step)) {
+        slices.push_back({&call, work});
+      }
+    }
+  }
+  std::ranges::stable_sort(slices, {}, [](const Slice& slice) { return slice.work->begin; });
+  for (Slice& slice : slices) {
+    const GpuEvent& work = *slice.work;
+    slice.idle_from = busy_until > 0 ? busy_until : work.begin;
+    slice.idle = std::max<Nanoseconds>(0, work.begin - slice.idle_from);
+    slice.busy = std::max<Nanoseconds>(0, work.end - std::max(work.begin, busy_until));
+    busy_until = std::max(busy_until, work.end);
+  }
+  return slices;
+}
+
+Analysis::Analysis(const Trace& trace, const Process& process)
+    : run(trace, process),
+      replay(run),
+      waits(find_waits(run, run.timed().calls)),
+      summary(summarize(run, replay, waits)) {}
+
+std::vector<Analysis> analyze(const Trace& trace) {
+  std::vector<Analysis> analyses;
+  analyses.reserve(trace.processes.size());
+  for (const Process& process : trace.processes) {
+    analyses.emplace_back(trace, process);
+  }
+  return analyses;
+}
+
+const Analysis* slowest(std::span<const Analysis> analyses) {
+  const auto found = std::ranges::max_element(
+      analyses, {}, [](const Analysis& analysis) { return analysis.summary.step_ms; });
+  return found != analyses.end() && found->has_steps() ? &*found : nullptr;
+}
+
+std::string_view describe(Bound bound) {
+  switch (bound) {
+    case Bound::kLaunches:
+      return "launches";
+    case Bound::kInput:
+      return "input";
+    case Bound::kGpu:
+      break;
+  }
+  return "the GPU";
+}
+
+std::string format_ms(double ms) {
+  return fmt::format("{:.{}f} ms", ms, std::abs(ms) < 10 ? 2 : 1);
+}
+
+std::string format_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string format_count(double count, std::string_view noun) {
+  const double rounded = count < 10 ? std::round(count * 10) / 10 : std::round(count);
+  return fmt::format("{:.8g} {}{}", rounded, noun, rounded == 1 ? "" : "s");
+}
+
+}  // namespace trainlint::probe

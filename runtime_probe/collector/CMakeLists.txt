@@ -1,0 +1,63 @@
+# The parts that need no CUDA.
+add_library(probe_collector_core STATIC
+  event_log.cpp
+  host_events.cpp
+  import_watch.cpp
+  modules.cpp
+  step_finder.cpp
+  stubs.cpp
+  window.cpp)
+set_target_properties(probe_collector_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(probe_collector_core PUBLIC probe_base Threads::Threads ${CMAKE_DL_LIBS})
+
+# FindCUDAToolkit would insist on parts of the toolkit that the collector does not use.
+option(TRAINLINT_FIND_CUPTI "Look for CUPTI, to build the probe's collector" ON)
+if(TRAINLINT_FIND_CUPTI)
+  find_program(NVCC_PROGRAM nvcc)
+  if(NVCC_PROGRAM)
+    file(REAL_PATH ${NVCC_PROGRAM} nvcc_path)
+    get_filename_component(nvcc_root ${nvcc_path}/../.. ABSOLUTE)
+  endif()
+  set(roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH}
+    ${nvcc_root} /usr/local/cuda /opt/cuda)
+  set(headers include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+  find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${roots} PATH_SUFFIXES ${headers})
+  find_path(CUDA_DRIVER_INCLUDE_DIR cuda.h HINTS ${roots} PATH_SUFFIXES ${headers})
+  find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${roots} PATH_SUFFIXES ${headers})
+  find_library(CUPTI_LIBRARY NAMES cupti libcupti.so.13 libcupti.so.12 NAMES_PER_DIR
+    HINTS ${roots} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
+endif()
+if(NOT (TRAINLINT_FIND_CUPTI AND CUPTI_INCLUDE_DIR AND CUDA_DRIVER_INCLUDE_DIR AND CUPTI_LIBRARY))
+  message(STATUS "CUPTI was not found: trainlint-probe will read traces but not record them. "
+    "To record, install the CUDA toolkit or set CUDAToolkit_ROOT.")
+  return()
+endif()
+message(STATUS "Found CUPTI: ${CUPTI_LIBRARY}")
+
+add_library(trainlint-collector MODULE cuda_driver.cpp hooks.cpp recorder.cpp versions.cpp)
+target_link_libraries(trainlint-collector PRIVATE probe_collector_core)
+if(NVTX_INCLUDE_DIR)
+  target_sources(trainlint-collector PRIVATE nvtx_hooks.cpp)
+  target_include_directories(trainlint-collector SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
+else()
+  message(STATUS "nvtx3/nvToolsExt.h was not found: traces will have no NVTX ranges.")
+endif()
+
+add_library(trainlint-cupti MODULE cuda_driver.cpp cupti_records.cpp cupti_tracer.cpp)
+target_link_libraries(trainlint-cupti PRIVATE probe_base ${CUPTI_LIBRARY} ${CMAKE_DL_LIBS})
+
+# With a C++ runtime of their own, they do not decide which libstdc++ the program gets.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ HAS_STATIC_LIBSTDCXX)
+foreach(library trainlint-collector trainlint-cupti)
+  target_include_directories(${library} SYSTEM PRIVATE
+    ${CUPTI_INCLUDE_DIR} ${CUDA_DRIVER_INCLUDE_DIR})
+  target_link_options(${library} PRIVATE
+    $<$<BOOL:${HAS_STATIC_LIBSTDCXX}>:-static-libstdc++>
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
+  set_target_properties(${library} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${collector_build_folder}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(trainlint-probe ${library})
+  install(TARGETS ${library} LIBRARY DESTINATION ${collector_install_folder})
+endforeach()

@@ -1,0 +1,69 @@
+#include "runtime_probe/collector/cupti_records.h"
+
+#include <cupti.h>
+
+#include "runtime_probe/trace/kinds.h"
+
+namespace trainlint::probe {
+namespace {
+
+using protocol::Record;
+
+template <typename Activity>
+Record common_fields(const Activity& activity, GpuKind kind, uint64_t size) {
+  return {.type = protocol::RecordType::kGpu,
+          .kind = static_cast<uint8_t>(kind),
+          .device = static_cast<uint8_t>(activity.deviceId),
+          .lane = activity.streamId,
+          .correlation = activity.correlationId,
+          .begin = activity.start,
+          .end = activity.end,
+          .size = size};
+}
+
+// Later versions of these records only add fields, so the old types fit every CUPTI.
+Record from_kernel(const CUpti_ActivityKernel4& kernel, TraceSink& sink) {
+  const int64_t threads = int64_t{kernel.gridX} * kernel.gridY * kernel.gridZ * kernel.blockX *
+                          kernel.blockY * kernel.blockZ;
+  Record record = common_fields(kernel, GpuKind::kKernel, threads);
+  record.name = sink.name(kernel.name != nullptr ? kernel.name : "");
+  return record;
+}
+
+Record from_copy(const CUpti_ActivityMemcpy& copy) {
+  GpuKind kind = GpuKind::kDeviceCopy;
+  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) {
+    kind = GpuKind::kUpload;
+  } else if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) {
+    kind = GpuKind::kDownload;
+  }
+  Record record = common_fields(copy, kind, copy.bytes);
+  record.pageable = static_cast<uint8_t>(copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+                                         copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+  return record;
+}
+
+Record from_fill(const CUpti_ActivityMemset& fill) {
+  return common_fields(fill, GpuKind::kFill, fill.bytes);
+}
+
+}  // namespace
+
+void deliver_activities(std::span<uint8_t> buffer, TraceSink& sink) {
+  CUpti_Activity* activity = nullptr;
+  while (cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &activity) == CUPTI_SUCCESS) {
+    Record record;
+    if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      record = from_kernel(*reinterpret_cast<CUpti_ActivityKernel4*>(activity), sink);
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+      record = from_copy(*reinterpret_cast<CUpti_ActivityMemcpy*>(activity));
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+      record = from_fill(*reinterpret_cast<CUpti_ActivityMemset*>(activity));
+    }
+    if (record.begin != 0 && record.end >= record.begin) {
+      sink.append(record);
+    }
+  }
+}
+
+}  // namespace trainlint::probe

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// What the launcher and the collector agree on. They are built together, so it has no version.
+namespace trainlint::probe::protocol {
+
+inline constexpr const char* kSpoolVariable = "TRAINLINT_PROBE_SPOOL";
+inline constexpr const char* kWarmupVariable = "TRAINLINT_PROBE_WARMUP";
+inline constexpr const char* kStepsVariable = "TRAINLINT_PROBE_STEPS";
+inline constexpr const char* kDurationVariable = "TRAINLINT_PROBE_DURATION_MS";
+
+inline constexpr const char* kCollectorFile = "libtrainlint-collector.so";
+inline constexpr const char* kTracerFile = "libtrainlint-cupti.so";
+
+// Files in the spool folder. Process N writes "N.log", and "N.done" when its window has closed.
+inline constexpr const char* kLogSuffix = ".log";
+inline constexpr const char* kDoneSuffix = ".done";
+inline constexpr const char* kCudaMarker = "cuda-initialized";
+inline constexpr const char* kOverflowMarker = "too-many-processes";
+
+inline constexpr int kMaxProcesses = 64;
+inline constexpr size_t kMaxLogBytes = size_t{48} << 20U;
+
+enum class RecordType : uint8_t {
+  kFact,     ///< Payload: "key=value".
+  kProblem,  ///< Payload: a message for the user.
+  kName,     ///< Payload: the text of `name`.
+  kModule,   ///< Payload: the path of the user's module loaded at `size`, over [begin, end).
+  kStack,    ///< Payload: the return addresses of `stack`.
+  kCallee,   ///< The innermost frame of `stack` called the symbol `name`.
+  kStep,     ///< A step of Phase `kind` starts at `begin`.
+  kHost,     ///< A HostKind.
+  kGpu,      ///< A GpuKind.
+  kLost,     ///< `size` records were dropped.
+};
+
+/// One entry of a log, followed by `payload_bytes` bytes. Names and stacks count from 1.
+struct Record {
+  RecordType type = RecordType::kFact;
+  uint8_t kind = 0;
+  uint8_t pageable = 0;
+  uint8_t device = 0;
+  uint32_t payload_bytes = 0;
+  uint32_t lane = 0;  ///< A thread or a stream.
+  uint32_t name = 0;
+  uint32_t stack = 0;
+  uint32_t correlation = 0;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t size = 0;
+};
+
+}  // namespace trainlint::probe::protocol

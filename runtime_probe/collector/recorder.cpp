@@ -1,0 +1,230 @@
+#include "runtime_probe/collector/recorder.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+#include <utility>
+
+#include "runtime_probe/collector/cuda_driver.h"
+#include "runtime_probe/collector/host.h"
+#include "runtime_probe/collector/versions.h"
+#include "runtime_probe/trace/rank.h"
+
+namespace trainlint::probe {
+namespace {
+
+using protocol::RecordType;
+
+// A forked child shares its parent's log, and may have been forked while a lock was held.
+std::atomic<bool> forked_while_recording = false;
+
+uint64_t number_from_environment(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::strtoull(text, nullptr, 10) : 0;
+}
+
+void on_clock(const char* symbol) {
+  if (Recorder* recorder = Recorder::active()) {
+    recorder->events().clock_reading(symbol);
+  }
+}
+
+void on_library_call(const char* symbol) {
+  if (Recorder* recorder = Recorder::active()) {
+    recorder->events().library_call(symbol);
+  }
+}
+
+/// Threads started in its scope take none of the program's signals.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+Recorder::Recorder(std::string spool, const WindowSettings& settings)
+    : spool_(std::move(spool)), window_(settings) {}
+
+// Never destroyed: other threads may call the hooks while the process exits.
+Recorder* Recorder::create() {
+  const char* spool = std::getenv(protocol::kSpoolVariable);
+  if (spool == nullptr) {
+    return nullptr;
+  }
+  return new Recorder(
+      spool, {.warmup_steps = number_from_environment(protocol::kWarmupVariable),
+              .timed_steps = number_from_environment(protocol::kStepsVariable),
+              .duration_ns = number_from_environment(protocol::kDurationVariable) * 1'000'000});
+}
+
+Recorder* Recorder::active() {
+  static Recorder* const recorder = create();
+  const bool idle = recorder == nullptr || recorder->phase_ == Phase::kClosed;
+  return idle || forked_while_recording ? nullptr : recorder;
+}
+
+void Recorder::on_backward() {
+  const uint64_t site = hash_of_current_stack();
+  const std::scoped_lock lock(mutex_);
+  if (phase_ == Phase::kClosed || captures_ > 0) {
+    return;
+  }
+  if (!log_open_ && !open_log()) {
+    phase_ = Phase::kClosed;
+  } else if (finder_.on_backward(site)) {
+    start_step();
+  }
+}
+
+void Recorder::on_optimizer_step() {
+  const std::scoped_lock lock(mutex_);
+  finder_.on_optimizer_step();
+}
+
+void Recorder::on_zero_grad() {
+  const std::scoped_lock lock(mutex_);
+  finder_.on_zero_grad();
+}
+
+void Recorder::on_capture_begin() {
+  const std::scoped_lock lock(mutex_);
+  ++captures_;
+  uses_graphs_ = true;
+}
+
+void Recorder::on_capture_end() {
+  const std::scoped_lock lock(mutex_);
+  captures_ = std::max(0, captures_ - 1);
+}
+
+void Recorder::on_cuda_initialized() { leave_marker(spool_ + "/" + protocol::kCudaMarker); }
+
+bool Recorder::open_log() {
+  log_open_ = log_.open(spool_);
+  if (log_open_) {
+    pthread_atfork(nullptr, nullptr, [] { forked_while_recording = true; });
+    events_.find_user_modules();
+    if (const auto rank = rank_from_environment()) {
+      events_.fact("rank", std::to_string(*rank));
+    }
+  }
+  return log_open_;
+}
+
+void Recorder::start_step() {
+  const uint64_t now = now_ns();
+  const Phase previous = phase_;
+  Phase next = window_.start_step(now);
+  if (next != Phase::kClosed && log_.nearly_full()) {
+    events_.problem("the window closed early, at the limit on a trace's size; it is still valid");
+    next = Phase::kClosed;
+  }
+  log_.append({.type = RecordType::kStep, .kind = static_cast<uint8_t>(next), .begin = now});
+  const bool attaches = previous <= Phase::kPlain && next == Phase::kSettle;
+  if (next == Phase::kClosed || (attaches && !attach())) {
+    close();
+    return;
+  }
+  if ((next == Phase::kDetail) != (previous == Phase::kDetail)) {
+    set_detail(next == Phase::kDetail);
+  }
+  phase_ = next;
+  log_.flush();
+}
+
+bool Recorder::attach() {
+  const SignalsBlocked blocked;
+  record_versions(events_);
+  // Without a GPU the host's side is still recorded; the launcher explains what is missing.
+  if (!cuda_driver::active_devices().empty() && !attach_tracer()) {
+    return false;
+  }
+  if (!clocks_.start(events_.modules(), is_clock_symbol, on_clock)) {
+    events_.problem(
+        "clock readings and LibTorch calls cannot be watched on this system (it takes x86-64), "
+        "so timers and casts are not judged and no finding is refuted");
+  }
+  // Registered after CUDA's own exit handlers, so it runs before them.
+  std::ignore = std::atexit([] {
+    if (Recorder* recorder = active()) {
+      recorder->on_exit();
+    }
+  });
+  std::thread([this] { close_at_deadline(); }).detach();
+  return true;
+}
+
+bool Recorder::attach_tracer() {
+  const std::string path = collector_folder() + "/" + protocol::kTracerFile;
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, kAttachTracerSymbol) : nullptr;
+  if (entry == nullptr) {
+    events_.problem(std::string("CUPTI could not be loaded (") + dlerror() +
+                    "); add its folder to LD_LIBRARY_PATH, or build the probe on this host");
+    return false;
+  }
+  tracer_ = reinterpret_cast<AttachTracer>(entry)(&events_);
+  return tracer_ != nullptr;
+}
+
+void Recorder::set_detail(bool enabled) {
+  if (tracer_ != nullptr) {
+    tracer_->set_stacks_at_launches(enabled);
+  }
+  if (enabled) {
+    library_calls_.start(events_.modules(), is_libtorch_symbol, on_library_call);
+  } else {
+    library_calls_.stop();
+  }
+}
+
+void Recorder::close_at_deadline() {
+  std::unique_lock lock(mutex_);
+  while (phase_ != Phase::kClosed) {
+    if (captures_ == 0 && now_ns() > window_.deadline()) {
+      close();
+    } else {
+      closed_.wait_for(lock, std::chrono::milliseconds(250));
+    }
+  }
+}
+
+void Recorder::close() {
+  library_calls_.stop();
+  clocks_.stop();
+  if (tracer_ != nullptr) {
+    tracer_->detach(uses_graphs_);
+  }
+  log_.finish();
+  phase_ = Phase::kClosed;
+  closed_.notify_all();
+}
+
+void Recorder::on_exit() {
+  // A signal handler may call exit() while this thread holds a lock: then the log stays as it is.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || phase_ == Phase::kClosed) {
+    return;
+  }
+  phase_ = Phase::kClosed;
+  if (tracer_ != nullptr && captures_ == 0) {
+    tracer_->drain();
+  }
+  log_.flush();
+}
+
+}  // namespace trainlint::probe

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime_probe/launcher/spool.h"
+#include "runtime_probe/trace/trace.h"
+
+namespace trainlint::probe {
+
+/// Turns the logs in `spool` into a trace that needs neither the binaries nor the sources.
+Trace assemble_trace(const Spool& spool);
+
+}  // namespace trainlint::probe

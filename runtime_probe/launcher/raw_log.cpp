@@ -1,0 +1,153 @@
+#include "runtime_probe/launcher/raw_log.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <optional>
+
+#include "runtime_probe/collector/protocol.h"
+#include "runtime_probe/symbol_names.h"
+
+namespace trainlint::probe {
+namespace {
+
+using protocol::Record;
+using protocol::RecordType;
+
+class Decoder {
+ public:
+  void add(const Record& record, std::string_view payload) {
+    Process& process = log_.process;
+    if (record.name >= process.names.size() || record.stack >= process.stacks.size()) {
+      ++process.lost_records;
+      return;
+    }
+    switch (record.type) {
+      case RecordType::kFact:
+        add_fact(payload);
+        break;
+      case RecordType::kProblem:
+        process.problems.emplace_back(payload);
+        break;
+      case RecordType::kName:
+        process.names.push_back(demangled(std::string(payload)));
+        break;
+      case RecordType::kModule:
+        log_.modules.push_back({payload, record.begin, record.end, record.size});
+        break;
+      case RecordType::kStack:
+        add_stack(payload);
+        break;
+      case RecordType::kCallee:
+        process.stacks[record.stack].callee = bare_function_name(process.names[record.name]);
+        break;
+      case RecordType::kStep:
+        add_step(record);
+        break;
+      case RecordType::kHost:
+        process.host.push_back({static_cast<HostKind>(record.kind), thread_number(record.lane),
+                                time(record.begin), time(record.end), record.name, record.stack,
+                                record.correlation});
+        break;
+      case RecordType::kGpu:
+        process.gpu.push_back({static_cast<GpuKind>(record.kind), record.device, record.lane,
+                               time(record.begin), time(record.end), record.name,
+                               record.correlation, record.size, record.pageable != 0});
+        break;
+      case RecordType::kLost:
+        process.lost_records += record.size;
+        break;
+    }
+  }
+
+  RawLog finish() && {
+    Process& process = log_.process;
+    std::ranges::stable_sort(process.host, {}, &HostEvent::begin);
+    std::ranges::stable_sort(process.gpu, {}, &GpuEvent::begin);
+    if (!log_.modules.empty()) {
+      process.program = log_.modules.front().path.filename();
+    }
+    drop_unused_names();
+    return std::move(log_);
+  }
+
+ private:
+  [[nodiscard]] Nanoseconds time(uint64_t clock) const {
+    return clock > origin_ ? static_cast<Nanoseconds>(clock - origin_) : 0;
+  }
+
+  uint32_t thread_number(uint32_t id) {
+    return threads_.try_emplace(id, threads_.size()).first->second;
+  }
+
+  void add_fact(std::string_view fact) {
+    const size_t equals = fact.find('=');
+    const std::string key(fact.substr(0, equals));
+    const std::string value(fact.substr(equals + 1));
+    if (key == "rank") {
+      log_.process.rank = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
+    } else {
+      log_.process.versions[key] = value;
+    }
+  }
+
+  void add_stack(std::string_view payload) {
+    auto& addresses = log_.return_addresses.emplace_back(payload.size() / sizeof(uint64_t));
+    std::memcpy(addresses.data(), payload.data(), addresses.size() * sizeof(uint64_t));
+    log_.process.stacks.emplace_back();
+  }
+
+  void add_step(const Record& record) {
+    if (open_step_) {
+      open_step_->end = std::max(time(record.begin), open_step_->begin + 1);
+      log_.process.steps.push_back(*open_step_);
+    } else {
+      origin_ = record.begin;
+    }
+    open_step_ = Step{static_cast<Phase>(record.kind), time(record.begin)};
+    log_.window_closed = open_step_->phase == Phase::kClosed;
+  }
+
+  /// Callees' symbols and the names of CUDA calls that were never made are most of the table.
+  void drop_unused_names() {
+    Process& process = log_.process;
+    std::vector<std::string> kept(1);
+    std::map<uint32_t, uint32_t> numbers = {{0, 0}};
+    const auto renumber = [&](auto& events) {
+      for (auto& event : events) {
+        const auto [entry, is_new] = numbers.try_emplace(event.name, kept.size());
+        if (is_new) {
+          kept.push_back(std::move(process.names[event.name]));
+        }
+        event.name = entry->second;
+      }
+    };
+    renumber(process.host);
+    renumber(process.gpu);
+    process.names = std::move(kept);
+  }
+
+  RawLog log_;
+  uint64_t origin_ = 0;
+  std::optional<Step> open_step_;
+  std::map<uint32_t, uint32_t> threads_;
+};
+
+}  // namespace
+
+RawLog decode_log(std::string_view bytes) {
+  Decoder decoder;
+  for (Record record; bytes.size() >= sizeof record;) {
+    std::memcpy(&record, bytes.data(), sizeof record);
+    bytes.remove_prefix(sizeof record);
+    if (record.payload_bytes > bytes.size()) {
+      break;
+    }
+    decoder.add(record, bytes.substr(0, record.payload_bytes));
+    bytes.remove_prefix(record.payload_bytes);
+  }
+  return std::move(decoder).finish();
+}
+
+}  // namespace trainlint::probe

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "runtime_probe/verdicts/assessment.h"
+
+namespace trainlint::probe {
+
+/// The run's summary, then the findings, costliest first, then the waits that have no finding.
+std::string render_text(const Assessment& assessment);
+/// The linter's JSON, with "runtime" added to each finding and to the whole.
+std::string render_json(const Assessment& assessment);
+/// One page that needs no network and runs no script.
+std::string render_html(const Assessment& assessment);
+/// The Trace Event format, which Perfetto opens.
+std::string render_perfetto(const Assessment& assessment);
+
+}  // namespace trainlint::probe

@@ -1,0 +1,168 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "runtime_probe/files.h"
+#include "runtime_probe/report/formats.h"
+#include "runtime_probe/report/markup.h"
+#include "runtime_probe/report/timeline.h"
+#include "runtime_probe/report/wording.h"
+
+namespace trainlint::probe {
+namespace {
+
+constexpr uint32_t kContextLines = 2;
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>trainlint report</title>
+<style>
+:root { color-scheme: light dark; --text: #1c2128; --dim: #59636e; --line: #d1d9e0;
+  --panel: #f6f8fa; --mark: #fff3c4; --page: #fff; }
+@media (prefers-color-scheme: dark) { :root { --text: #e6edf3; --dim: #9198a1; --line: #3d444d;
+  --panel: #161b22; --mark: #4a3d10; --page: #0d1117; } }
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--text); background: var(--page);
+  max-width: 1060px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }
+h1 { font-size: 1.5em; margin: .6em 0 .2em; }
+h2 { font-size: 1.15em; margin: 1.6em 0 .5em; }
+h3 { font-size: 1em; margin: 0; }
+p { margin: .35em 0; }
+.dim { color: var(--dim); font-weight: normal; }
+.problem { border-left: 4px solid #bf8700; background: var(--panel); padding: .4em .8em; }
+article { border: 1px solid var(--line); border-radius: 6px; padding: .8em 1em; margin: .8em 0; }
+.saving { float: right; }
+.badge { color: #fff; background: #59636e; border-radius: 1em; padding: .1em .7em;
+  margin-right: .5em; font-size: .85em; }
+.confirmed { background: #cf222e; } .inconclusive { background: #9a6700; }
+.refuted { background: #1a7f37; }
+pre { background: var(--panel); padding: .5em 0; margin: .5em 0; overflow-x: auto;
+  font-size: 13px; tab-size: 4; }
+pre span, pre mark { display: block; } mark { background: var(--mark); color: inherit; }
+svg { width: 100%; font-size: 12px; } svg text { fill: var(--dim); pointer-events: none; }
+svg line { stroke: var(--line); } svg .label { fill: #fff; }
+rect:hover { opacity: .6; } .span { fill: #6e7781; } .call { fill: #8250df; }
+.clock { fill: #1a7f37; } .wait { fill: #cf222e; } .copy { fill: #bf8700; }
+.kernel { fill: #0969da; }
+</style>
+)";
+
+std::string paragraph(std::string_view text, std::string_view style = "") {
+  return text.empty() ? "" : fmt::format("<p class=\"{}\">{}</p>\n", style, escaped(text));
+}
+
+/// The line with its neighbours where the file is at hand and still holds it; else alone.
+std::string excerpt(const Assessment& assessment, const std::string& file, uint32_t line,
+                    std::string_view source) {
+  if (trimmed(source).empty()) {
+    return "";
+  }
+  std::vector<std::string> texts = {try_read_file(file).value_or("")};
+  if (assessment.trace != nullptr) {
+    for (const auto& [recorded, text] : assessment.trace->sources) {
+      if (std::filesystem::path(recorded).filename() == std::filesystem::path(file).filename()) {
+        texts.push_back(text);
+      }
+    }
+  }
+  const auto row = [&](size_t number, std::string_view text) {
+    return fmt::format("<{0}>{1:5}  {2}</{0}>", number == line ? "mark" : "span", number,
+                       escaped(text));
+  };
+  for (const std::string& text : texts) {
+    const std::vector<std::string_view> lines = split_lines(text);
+    if (line >= 1 && line <= lines.size() && trimmed(lines[line - 1]) == trimmed(source)) {
+      std::string rows;
+      const size_t last = std::min<size_t>(lines.size(), line + kContextLines);
+      for (size_t number = line - std::min(line - 1, kContextLines); number <= last; ++number) {
+        rows += row(number, lines[number - 1]);
+      }
+      return fmt::format("<pre>{}</pre>\n", rows);
+    }
+  }
+  return fmt::format("<pre>{}</pre>\n", row(line, source));
+}
+
+std::string summary_html(const Assessment& assessment) {
+  std::string html;
+  for (const Analysis& analysis : assessment.analyses) {
+    html += fmt::format("<h1>{}: {}</h1>\n", escaped(analysis.run.label()), headline(analysis));
+    for (const std::string& line : details(analysis)) {
+      html += paragraph(line, "dim");
+    }
+    html += paragraph(equipment(analysis.run.process()), "dim");
+  }
+  if (html.empty()) {
+    html = "<h1>trainlint</h1>\n";
+  }
+  for (const std::string& problem : assessment.problems) {
+    html += paragraph(problem, "problem");
+  }
+  if (const Analysis* analysis = slowest(assessment.analyses)) {
+    html += fmt::format("<h2>A typical step of {}</h2>\n{}", escaped(analysis->run.label()),
+                        render_timeline(*analysis));
+    html += paragraph(
+        "Point at a bar for its name and source line. Green marks are clock readings; gaps in the "
+        "GPU's lane are idle time.",
+        "dim");
+  }
+  return html;
+}
+
+std::string finding_html(const Assessment& assessment, size_t index) {
+  const Finding& finding = assessment.lint->findings[index];
+  const Judgement* judgement =
+      assessment.trace != nullptr ? &assessment.judgements[index] : nullptr;
+  const std::string badge =
+      escaped(judgement != nullptr ? name_of(judgement->verdict) : finding.level);
+  std::string html = fmt::format(
+      R"(<article><h3><span class="saving">{0}</span><span class="badge {1}">{1}</span>{2} )"
+      "<span class=\"dim\">{3}:{4}</span></h3>\n",
+      judgement != nullptr ? saving(*judgement) : "", badge, escaped(finding.rule),
+      escaped(finding.file), finding.line);
+  html += paragraph(finding.message);
+  html += excerpt(assessment, finding.file, finding.line, finding.source);
+  if (judgement != nullptr) {
+    html += fmt::format("<p><b>In this run:</b> {}</p>\n", escaped(judgement->evidence));
+  }
+  if (judgement == nullptr || judgement->verdict != Verdict::kRefuted) {
+    for (const Note& note : finding.notes) {
+      html += paragraph(fmt::format("{}:{}: {}", note.file, note.line, note.message), "dim");
+    }
+    if (!finding.help.empty()) {
+      html += fmt::format("<p><b>Help:</b> {}</p>\n", escaped(finding.help));
+    }
+  }
+  return html + "</article>\n";
+}
+
+}  // namespace
+
+std::string render_html(const Assessment& assessment) {
+  std::string html = std::string(kHead) + summary_html(assessment);
+  const bool linted = !assessment.lint->json.empty();
+  if (linted) {
+    html += fmt::format("<h2>Findings <span class=\"dim\">{}</span></h2>\n", tally(assessment));
+  }
+  for (const std::string& line : joint_savings(assessment)) {
+    html += paragraph(line);
+  }
+  for (const size_t index : assessment.ranking) {
+    html += finding_html(assessment, index);
+  }
+  if (!assessment.unreported_waits.empty()) {
+    html += fmt::format("<h2>Waits in the step{}</h2>\n", linted ? " that have no finding" : "");
+  }
+  for (const UnreportedWait& wait : assessment.unreported_waits) {
+    html += fmt::format("<article><h3>{}</h3>\n{}{}</article>\n", escaped(location(wait)),
+                        paragraph(description(wait)),
+                        excerpt(assessment, wait.file, wait.line, wait.source));
+  }
+  return printable(html) + "</html>\n";
+}
+
+}  // namespace trainlint::probe

@@ -1,0 +1,132 @@
+#include "runtime_probe/report/wording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "runtime_probe/analysis/kernels.h"
+
+namespace trainlint::probe {
+
+std::string headline(const Analysis& analysis) {
+  const Summary& summary = analysis.summary;
+  if (!analysis.has_steps()) {
+    return "no timed step with GPU work";
+  }
+  return fmt::format("{} per step, GPU busy {}, bound by {}", format_ms(summary.step_ms),
+                     format_percent(summary.share(summary.gpu_busy_ms)), describe(summary.bound));
+}
+
+std::vector<std::string> details(const Analysis& analysis) {
+  const Summary& summary = analysis.summary;
+  if (!analysis.has_steps()) {
+    return {};
+  }
+  std::string steps = format_count(static_cast<double>(analysis.run.timed().count), "timed step");
+  if (summary.plain_step_ms) {
+    steps += fmt::format("; {} per step before tracing began", format_ms(*summary.plain_step_ms));
+  }
+  return {
+      fmt::format("per step: {} of GPU work, {} for {:.0f} launches, {} of input and other "
+                  "host work, {}",
+                  format_ms(summary.gpu_busy_ms), format_ms(summary.launching_ms), summary.launches,
+                  format_ms(summary.input_ms), format_count(summary.waits, "wait")),
+      steps};
+}
+
+std::string equipment(const Process& process) {
+  std::vector<std::string> parts;
+  for (const char* key : {"GPU", "driver", "LibTorch", "CUDA", "cuBLAS", "cuDNN", "NCCL"}) {
+    if (const auto entry = process.versions.find(key); entry != process.versions.end()) {
+      parts.push_back(entry->first == "GPU" ? entry->second : entry->first + " " + entry->second);
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string saving(const Judgement& judgement) {
+  return judgement.saving_ms ? fmt::format("saves {} per step", format_ms(*judgement.saving_ms))
+                             : "";
+}
+
+std::string location(const UnreportedWait& wait) {
+  return wait.file.empty() ? "(no source line)" : fmt::format("{}:{}", wait.file, wait.line);
+}
+
+std::string description(const UnreportedWait& wait) {
+  return fmt::format("{}{}, {} per step; removing it saves {} per step", describe(wait.kind),
+                     wait.kind == WaitKind::kReadBack && !wait.operation.empty()
+                         ? fmt::format(" in '{}'", wait.operation)
+                         : "",
+                     format_count(wait.per_step, "wait"), format_ms(wait.saving_ms));
+}
+
+std::vector<std::string> joint_savings(const Assessment& assessment) {
+  std::vector<std::string> lines;
+  if (const auto& ms = assessment.confirmed_waits_saving_ms) {
+    lines.push_back(
+        fmt::format("Removing the confirmed waits together saves {} per step.", format_ms(*ms)));
+  }
+  if (const auto& ms = assessment.all_waits_saving_ms) {
+    lines.push_back(fmt::format("Removing every wait saves {} per step.", format_ms(*ms)));
+  }
+  return lines;
+}
+
+std::string tally(const Assessment& assessment) {
+  std::map<Verdict, int> counts;
+  for (const Judgement& judgement : assessment.judgements) {
+    ++counts[judgement.verdict];
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [verdict, count] : counts) {
+    parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  }
+  return parts.empty() ? format_count(static_cast<double>(assessment.ranking.size()), "finding")
+                       : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string work_name(const Run& run, const GpuEvent& work) {
+  const std::string_view memory = work.pageable ? " (pageable)" : "";
+  switch (work.kind) {
+    case GpuKind::kUpload:
+      return fmt::format("copy to the GPU{}", memory);
+    case GpuKind::kDownload:
+      return fmt::format("copy to the host{}", memory);
+    case GpuKind::kDeviceCopy:
+      return "copy on the GPU";
+    case GpuKind::kFill:
+      return "memset";
+    case GpuKind::kKernel:
+      break;
+  }
+  return kernels::short_name(run.name(work.name));
+}
+
+std::string event_name(const Run& run, const HostEvent& event) {
+  if (event.kind == HostKind::kBackward) {
+    return "backward";
+  }
+  return event.kind == HostKind::kUpdate ? "optimizer step" : run.name(event.name);
+}
+
+std::string location(const Stack& stack) {
+  return stack.frames.empty()
+             ? ""
+             : fmt::format("{}:{}", stack.frames.front().file, stack.frames.front().line);
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result,
+      [](unsigned char letter) {
+        return (letter < ' ' && letter != '\n' && letter != '\t') || letter == 0x7f;
+      },
+      '?');
+  return result;
+}
+
+}  // namespace trainlint::probe

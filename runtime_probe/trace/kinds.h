@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+// The numbers of these enumerators are part of the trace format: add only at the end.
+namespace trainlint::probe {
+
+/// What the probe collects during a step.
+enum class Phase : uint8_t {
+  kWarmup,  ///< Nothing.
+  kPlain,   ///< Step boundaries only: the program's speed without CUPTI.
+  kSettle,  ///< As kTimed, but disturbed by the change of phase.
+  kDetail,  ///< As kTimed, and a stack at every launch and LibTorch call.
+  kTimed,   ///< CUDA calls and GPU work; stacks only at waits and clock readings.
+  kClosed,
+};
+
+enum class HostKind : uint8_t {
+  kLaunch,       ///< Queues a kernel, a graph or a fill.
+  kCopy,         ///< Queues a copy, and may block until it is done.
+  kSynchronize,  ///< Blocks until a stream, an event or the device is done.
+  kMemory,       ///< Allocates or frees through the driver.
+  kBackward,
+  kUpdate,  ///< An optimizer's step.
+  kClock,
+  kRange,  ///< An NVTX range.
+};
+
+enum class GpuKind : uint8_t { kKernel, kUpload, kDownload, kDeviceCopy, kFill };
+
+}  // namespace trainlint::probe

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime_probe/trace/kinds.h"
+
+namespace trainlint::probe {
+
+/// Counted from the process's first step.
+using Nanoseconds = int64_t;
+
+struct Frame {
+  std::string file;
+  uint32_t line = 0;
+  auto operator<=>(const Frame&) const = default;
+};
+
+struct Stack {
+  /// The user's frames, inlined ones too, innermost first.
+  std::vector<Frame> frames;
+  /// The LibTorch function that the innermost frame was seen to call: proof that the line ran.
+  std::string callee;
+  bool operator==(const Stack&) const = default;
+};
+
+struct Step {
+  Phase phase = Phase::kWarmup;
+  Nanoseconds begin = 0;
+  Nanoseconds end = 0;
+  bool operator==(const Step&) const = default;
+};
+
+struct HostEvent {
+  HostKind kind = HostKind::kLaunch;
+  uint32_t thread = 0;
+  Nanoseconds begin = 0;
+  Nanoseconds end = 0;
+  uint32_t name = 0;
+  uint32_t stack = 0;
+  uint32_t correlation = 0;  ///< Shared with the GPU work that the call queued.
+  bool operator==(const HostEvent&) const = default;
+};
+
+struct GpuEvent {
+  GpuKind kind = GpuKind::kKernel;
+  uint32_t device = 0;
+  uint32_t stream = 0;
+  Nanoseconds begin = 0;
+  Nanoseconds end = 0;
+  uint32_t name = 0;
+  uint32_t correlation = 0;
+  uint64_t size = 0;  ///< A kernel's threads; otherwise bytes.
+  bool pageable = false;
+  bool operator==(const GpuEvent&) const = default;
+};
+
+struct Process {
+  std::string program;
+  std::optional<int> rank;
+  std::map<std::string, std::string> versions;  ///< Of the GPU, the driver and libraries.
+  std::vector<std::string> problems;
+  uint64_t lost_records = 0;
+  bool has_debug_info = false;
+  std::vector<std::string> names{1};  ///< Entry 0 of both tables means none.
+  std::vector<Stack> stacks{1};
+  std::vector<Step> steps;  ///< Finished steps. This and the events are in order of `begin`.
+  std::vector<HostEvent> host;
+  std::vector<GpuEvent> gpu;
+  bool operator==(const Process&) const = default;
+};
+
+struct Trace {
+  std::vector<std::string> command;
+  std::vector<std::string> problems;
+  /// The text of the files that the stacks name, as it was during the run.
+  std::map<std::string, std::string> sources;
+  std::vector<Process> processes;
+  bool operator==(const Trace&) const = default;
+};
+
+}  // namespace trainlint::probe

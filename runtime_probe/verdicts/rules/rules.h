@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "runtime_probe/verdicts/case.h"
+
+// One verdict for each rule that a trace can show. To add one, write its file, declare it here and
+// enter it in the table of rules.cpp.
+namespace trainlint::probe {
+
+using Judge = Judgement (*)(const Case&);
+
+/// Null for a rule that has no verdict.
+Judge judge_for(std::string_view rule);
+
+Judgement judge_sync_in_step(const Case& at);
+Judgement judge_unsynced_timer(const Case& at);
+Judgement judge_missing_autocast(const Case& at);
+Judgement judge_fp32_cast_in_autocast(const Case& at);
+Judgement judge_conv_not_channels_last(const Case& at);
+
+/// The waits of the timed steps that a finding accounts for.
+std::vector<Wait> waits_explained_by(const Case& at);
+std::vector<Wait> sync_in_step_waits(const Case& at);
+
+}  // namespace trainlint::probe

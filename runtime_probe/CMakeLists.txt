@@ -5,6 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${project_line}")
   project(trainlint_probe VERSION ${version} LANGUAGES CXX)
   set(CMAKE_CXX_EXTENSIONS OFF)
+  add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   if(NOT CMAKE_BUILD_TYPE)
@@ -21,9 +22,6 @@ add_library(probe_base INTERFACE)
 target_compile_features(probe_base INTERFACE cxx_std_20)
 get_filename_component(repository_root ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
 target_include_directories(probe_base INTERFACE ${repository_root})
-target_compile_options(probe_base INTERFACE -Wall -Wextra -Wno-missing-field-initializers
-  # A GPU host may have any compiler, and its new warnings should not stop the build.
-  $<$<NOT:$<STREQUAL:${PROJECT_NAME},trainlint_probe>>:-Werror>)
 
 # Traces, verdicts and reports: what trainlint shares with trainlint-probe.
 add_library(probe_verdicts STATIC

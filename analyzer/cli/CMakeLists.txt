@@ -1,3 +1,5 @@
 add_executable(trainlint lint_command.cpp main.cpp options.cpp rule_commands.cpp terminal.cpp)
 target_link_libraries(trainlint PRIVATE trainlint_pipeline)
+target_sources(trainlint PRIVATE runtime.cpp)
+target_link_libraries(trainlint PRIVATE probe_launcher)
 add_dependencies(trainlint trainlint-worker)

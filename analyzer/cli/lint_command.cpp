@@ -1,6 +1,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/runtime.h"
 #include "analyzer/cli/terminal.h"
 #include "analyzer/ir/dump.h"
 #include "analyzer/report/json_format.h"
@@ -64,9 +65,13 @@ int exit_code(const Report& report, const Options& options) {
 }  // namespace
 
 int run_lint(Options options) {
+  check_runtime_options(options);
   const Report report = analyze(options);
-  if (!options.dump_ir) print(render(report, options));
-  const int code = exit_code(report, options);
+  const std::optional<JudgedReport> judged = judge_report(report, options);
+  if (!options.dump_ir) print(judged ? judged->output : render(report, options));
+  int code = exit_code(report, options);
+  if (judged && code == kExitFindings && !judged->fails) code = kExitClean;
+  if (judged && judged->command_failed) code = kExitTrouble;
   if (!options.quiet || code == kExitTrouble) {
     print_to_stderr(report::format_summary(report, options.verbose));
   }

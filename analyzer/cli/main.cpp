@@ -13,6 +13,7 @@ namespace {
 int run(const Options& options) {
   switch (options.command) {
     case Command::kLint:
+    case Command::kConfirm:
       return run_lint(options);
     case Command::kRules:
       return list_rules(options);

@@ -31,7 +31,7 @@ void append_names(std::vector<std::string>& names, Value list) {
 }
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"--format", "", "text|json", "How findings are printed (default: text)",
+    {"--format", "", "text|json|html", "How findings are printed (default: text)",
      [](Options& o, Value v) { o.format = v; }},
     {"--select", "", "RULES", "Run these rules: names, globs, 'default' or 'all'",
      [](Options& o, Value v) { append_names(o.request.select, v); }},
@@ -42,6 +42,16 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Options& o, Value v) { o.fail_on = v; }},
     {"--strict", "", "", "Exit 2 if a file was analyzed only in part",
      [](Options& o, Value) { o.strict = true; }},
+    {"--trace", "", "TRACE", "Judge the findings by this run; for confirm, where to record it",
+     [](Options& o, Value v) { o.trace = v; }},
+    {"--steps", "", "N", "For confirm: steps to time (default: 30)",
+     [](Options& o, Value v) { o.record_arguments.push_back("--steps=" + v); }},
+    {"--duration", "", "SECONDS", "For confirm: time steps for at most this long (default: 60)",
+     [](Options& o, Value v) { o.record_arguments.push_back("--duration=" + v); }},
+    {"--warmup", "", "N", "For confirm: steps to skip first (default: 5)",
+     [](Options& o, Value v) { o.record_arguments.push_back("--warmup=" + v); }},
+    {"--stop", "", "", "For confirm: end the command once its steps are recorded",
+     [](Options& o, Value) { o.record_arguments.emplace_back("--stop"); }},
     {"--build-dir", "-p", "DIR", "The folder of compile_commands.json",
      [](Options& o, Value v) { o.request.database = v; }},
     {"--libtorch", "", "DIR", "The LibTorch to parse against",
@@ -136,6 +146,7 @@ Options parse_arguments(const std::vector<std::string>& arguments) {
   if (operands.empty()) throw Error("name a file or folder, as in 'trainlint .'; see --help");
   if (operands.front() == "rules") options.command = Command::kRules;
   if (operands.front() == "explain") options.command = Command::kExplain;
+  if (operands.front() == "confirm") options.command = Command::kConfirm;
   if (options.command != Command::kLint) operands.erase(operands.begin());
   return options;
 }
@@ -146,6 +157,7 @@ std::string help_text() {
 
 Usage:
   trainlint [options] PATH... [-- COMPILER_FLAGS]   Lint files and folders
+  trainlint confirm [options] PATH... -- COMMAND... Lint, run COMMAND on the GPU, judge by the run
   trainlint rules                                   List the rules
   trainlint explain RULE                            Print a rule's page
 

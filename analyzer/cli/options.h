@@ -11,7 +11,7 @@
 
 namespace trainlint::cli {
 
-enum class Command : uint8_t { kLint, kRules, kExplain, kHelp, kVersion };
+enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kHelp, kVersion };
 
 struct Options {
   Command command = Command::kLint;
@@ -19,6 +19,8 @@ struct Options {
   std::string format = "text";
   std::string fail_on = "warning";
   std::string colour = "auto";
+  std::string trace;
+  std::vector<std::string> record_arguments;  ///< For the probe, from `confirm`.
   bool strict = false;
   bool verbose = false;
   bool quiet = false;

@@ -11,14 +11,14 @@ int main(int argc, char** argv) {
   torch::manual_seed(0);
   const int steps = step_count(argc, argv);
   const torch::Device device(torch::kCUDA);
-  Mlp model(64, 4096, 6);
+  Mlp model(32, 4096, 6);
   model->to(device);
   torch::optim::SGD optimizer(model->parameters(), 0.05);
 
   Progress progress;
   torch::Tensor total_loss = torch::zeros({}, device);
   for (int step = 1; step <= steps; ++step) {
-    const torch::Tensor features = prepare_batch(8192, 64, step).to(device, /*non_blocking=*/true);
+    const torch::Tensor features = prepare_batch(16384, 32, step).to(device, /*non_blocking=*/true);
     const torch::Tensor labels = features.slice(1, 0, kClasses).argmax(1);
     optimizer.zero_grad();
     torch::Tensor loss;

@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
     loss.backward();
     optimizer.step();
     total_loss += loss.item<double>();
-    if (step % kLogInterval == 0) {
+    if (step % 10 == 0) {
       progress.print(step, loss);
     }
   }

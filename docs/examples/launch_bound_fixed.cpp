@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
     loss.backward();
     optimizer.step();
     total_loss += loss.detach();
-    if (step % kLogInterval == 0) {
+    if (step % 10 == 0) {
       progress.print(step, loss);
     }
   }

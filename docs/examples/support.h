@@ -11,7 +11,7 @@
 #include <vector>
 
 inline constexpr int64_t kClasses = 16;
-inline constexpr int kLogInterval = 100;
+inline constexpr int kLogInterval = 50;
 
 inline int step_count(int argc, char** argv) { return argc > 1 ? std::stoi(argv[1]) : 300; }
 
@@ -39,12 +39,14 @@ class Progress {
     const auto now = std::chrono::steady_clock::now();
     const std::chrono::duration<double, std::milli> elapsed = now - last_;
     std::cout << "step " << step << " loss " << value << " ms/step "
-              << elapsed.count() / kLogInterval << '\n'
+              << elapsed.count() / (step - last_step_) << '\n'
               << std::flush;
     last_ = now;
+    last_step_ = step;
   }
 
  private:
+  int last_step_ = 0;
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
@@ -67,7 +69,7 @@ inline torch::Tensor prepare_batch(int64_t rows, int64_t columns, uint32_t seed)
   auto* values = batch.data_ptr<float>();
   uint32_t state = seed + 1;
   for (int64_t index = 0; index < rows * columns; ++index) {
-    for (int round = 0; round < 4; ++round) {
+    for (int round = 0; round < 3; ++round) {
       state ^= state << 13U;
       state ^= state >> 17U;
       state ^= state << 5U;

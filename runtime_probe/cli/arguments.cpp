@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <map>
+#include <span>
+#include <string_view>
 
 #include "runtime_probe/error.h"
 
@@ -155,7 +157,11 @@ Invocation unless_help(const Parsed& parsed, Invocation (*convert)(const Parsed&
 
 }  // namespace
 
-Invocation parse_arguments(std::span<char*> words) {
+Invocation parse_arguments(std::vector<std::string> arguments) {
+  std::vector<char*> pointers(arguments.size() + 1);
+  std::ranges::transform(arguments, pointers.begin(),
+                         [](std::string& word) { return word.data(); });
+  const std::span words(pointers.data(), arguments.size());
   const std::string_view verb = words.size() > 1 ? words[1] : "";
   if (verb == "report") {
     return unless_help(

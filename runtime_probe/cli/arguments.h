@@ -2,9 +2,7 @@
 
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -32,7 +30,7 @@ struct PrintText {
 
 using Invocation = std::variant<PrintText, RecordOptions, ReportOptions, DiffOptions>;
 
-/// `words` start with the program's name. Throws Error.
-Invocation parse_arguments(std::span<char*> words);
+/// `arguments` start with the program's name. Throws Error.
+Invocation parse_arguments(std::vector<std::string> arguments);
 
 }  // namespace trainlint::probe

@@ -1,4 +1,3 @@
-#include <cstddef>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -29,7 +28,7 @@ int execute(const PrintText& request) {
   return 0;
 }
 
-int execute(const RecordOptions& options) { exit_like(record(options)); }
+int execute(const RecordOptions& options) { exit_like(record(options).status); }
 
 int execute(const ReportOptions& options) {
   const std::map<std::string, std::string (*)(const Assessment&)> renderers = {
@@ -65,7 +64,7 @@ int main(int argc, char** argv) {
   namespace probe = trainlint::probe;
   try {
     return std::visit([](const auto& request) { return probe::execute(request); },
-                      probe::parse_arguments({argv, static_cast<size_t>(argc)}));
+                      probe::parse_arguments({argv, argv + argc}));
   } catch (const std::exception& error) {
     std::cerr << "trainlint-probe: error: " << error.what() << '\n';
     return probe::kExitError;

@@ -173,12 +173,9 @@ int initialize_nvtx(NvtxGetExportTableFunc_t get_table) {
   core.set(NVTX_CBID_CORE_RangeStartEx, +[](Event event) { return start(text_of(event)); });
   core.set(NVTX_CBID_CORE_RangeEnd, end);
   const FunctionTable domains(*callbacks, NVTX_CB_MODULE_CORE2);
-  domains.set(
-      NVTX_CBID_CORE2_DomainRangePushEx, +[](Domain, Event event) { return push(text_of(event)); });
+  domains.set(NVTX_CBID_CORE2_DomainRangePushEx, push_in_domain);
   domains.set(NVTX_CBID_CORE2_DomainRangePop, +[](Domain) { return pop(); });
-  domains.set(
-      NVTX_CBID_CORE2_DomainRangeStartEx,
-      +[](Domain, Event event) { return start(text_of(event)); });
+  domains.set(NVTX_CBID_CORE2_DomainRangeStartEx, start_in_domain);
   domains.set(NVTX_CBID_CORE2_DomainRangeEnd, +[](Domain, nvtxRangeId_t id) { end(id); });
   domains.set(NVTX_CBID_CORE2_DomainRegisterStringA, register_string);
   return 1;

@@ -57,7 +57,7 @@ std::vector<pid_t> family_of(pid_t root) {
 }  // namespace
 
 Child::Child(const std::vector<std::string>& command,
-             const std::map<std::string, std::string>& variables) {
+             const std::map<std::string, std::string>& variables, bool output_to_stderr) {
   std::vector<std::string> words = command;
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -82,6 +82,9 @@ Child::Child(const std::vector<std::string>& command,
     pthread_sigmask(SIG_SETMASK, &previous_mask_, nullptr);
     for (const auto& [name, value] : variables) {
       setenv(name.c_str(), value.c_str(), 1);
+    }
+    if (output_to_stderr) {
+      dup2(STDERR_FILENO, STDOUT_FILENO);
     }
     execvp(arguments.front(), arguments.data());
     error = errno;

@@ -16,7 +16,7 @@ class Child {
  public:
   /// Adds `variables` to the command's environment. Throws std::system_error if it cannot start.
   Child(const std::vector<std::string>& command,
-        const std::map<std::string, std::string>& variables);
+        const std::map<std::string, std::string>& variables, bool output_to_stderr);
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;

@@ -14,6 +14,7 @@
 #include <set>
 #include <system_error>
 
+#include "runtime_probe/analysis/run.h"
 #include "runtime_probe/collector/protocol.h"
 #include "runtime_probe/error.h"
 #include "runtime_probe/files.h"
@@ -104,13 +105,15 @@ class TraceWriter {
     }
   }
 
-  void finish() {
+  /// Returns whether the trace was written.
+  bool finish() {
     if (writing_.valid()) {
       writing_.wait();
     }
     if (logs_written_ != spool_.logs().size()) {
       write();
     }
+    return written_;
   }
 
  private:
@@ -122,11 +125,12 @@ class TraceWriter {
       size_t steps = 0;
       for (const Process& process : trace.processes) {
         warn_once(process.problems);
-        steps += std::ranges::count(process.steps, Phase::kTimed, &Step::phase);
+        steps += Run(trace, process).timed().count;
       }
       write_file(output_, serialize_trace(trace));
+      written_ = true;
       const size_t count = trace.processes.size();
-      say(fmt::format("wrote '{}': {} timed steps{}", output_.native(), steps,
+      say(fmt::format("wrote '{}': {} timed steps with GPU work{}", output_.native(), steps,
                       count > 1 ? fmt::format(" in {} processes", count) : ""));
     } catch (const std::exception& error) {
       say(fmt::format("error: {}", error.what()));
@@ -145,6 +149,7 @@ class TraceWriter {
   const Spool& spool_;
   const fs::path output_;
   std::optional<size_t> logs_written_;
+  bool written_ = false;
   std::set<std::string> warned_;
   std::future<void> writing_;
 };
@@ -179,7 +184,7 @@ int supervise(Child& child, const RecordOptions& options, const Spool& spool, Tr
 
 }  // namespace
 
-int record(const RecordOptions& options) {
+Recording record(const RecordOptions& options) {
   const std::optional<int> rank = rank_from_environment();
   const fs::path output = rank ? rank_path(options.output, *rank) : options.output;
   check_writable(output);
@@ -187,18 +192,17 @@ int record(const RecordOptions& options) {
   const auto variables = collector_variables(options, spool);
   std::optional<Child> child;
   try {
-    child.emplace(options.command, variables);
+    child.emplace(options.command, variables, options.output_to_stderr);
   } catch (const std::system_error& error) {
     say(fmt::format("error: cannot run '{}': {}", options.command.front(), error.code().message()));
-    return W_EXITCODE(error.code().value() == ENOENT ? 127 : 126, 0);  // As a shell does.
+    return {W_EXITCODE(error.code().value() == ENOENT ? 127 : 126, 0)};  // As a shell does.
   }
   // A reader that has gone, as in '| head', or a limit on file size must not end the launcher.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   TraceWriter writer(options, spool, output);
   const int status = supervise(*child, options, spool, writer);
-  writer.finish();
-  return status;
+  return {status, writer.finish() ? std::optional(output) : std::nullopt};
 }
 
 }  // namespace trainlint::probe

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,11 +16,16 @@ struct RecordOptions {
   uint64_t timed_steps = 30;
   std::chrono::milliseconds duration = std::chrono::seconds(60);
   bool stop_after_window = false;
+  bool output_to_stderr = false;  ///< For a caller whose own output is read by a program.
+};
+
+struct Recording {
+  int status = 0;  ///< The command's wait status; success if the probe ended it.
+  std::optional<std::filesystem::path> trace;
 };
 
 /// Runs the command under the collector and writes its trace as soon as the window has closed.
-/// Returns the command's wait status, or success if the probe ended it. Throws Error only before
-/// the command has started; later trouble goes to standard error.
-int record(const RecordOptions& options);
+/// Throws Error only before the command has started; later trouble goes to standard error.
+Recording record(const RecordOptions& options);
 
 }  // namespace trainlint::probe

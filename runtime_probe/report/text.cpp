@@ -36,10 +36,13 @@ std::string finding_text(const Finding& finding, const Judgement& judgement) {
                                  quoted_line(finding.line, finding.source));
   text += fmt::format("{}{}{}: {}\n", name_of(judgement.verdict), judgement.saving_ms ? ", " : "",
                       saving(judgement), judgement.evidence);
-  if (judgement.verdict != Verdict::kRefuted && !finding.help.empty()) {
-    text += fmt::format("help: {}\n", finding.help);
+  if (judgement.verdict == Verdict::kRefuted) {
+    return text;
   }
-  return text;
+  for (const Note& note : finding.notes) {
+    text += fmt::format("{}:{}: note: {}\n", note.file, note.line, note.message);
+  }
+  return finding.help.empty() ? text : fmt::format("{}help: {}\n", text, finding.help);
 }
 
 }  // namespace

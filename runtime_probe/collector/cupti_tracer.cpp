@@ -4,11 +4,14 @@
 
 #include <array>
 #include <atomic>
-#include <cstdlib>
+#include <chrono>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "runtime_probe/collector/cuda_driver.h"
 #include "runtime_probe/collector/cupti_records.h"
@@ -25,6 +28,7 @@ using protocol::RecordType;
 // CUPTI hands over only full buffers, so small ones lose little in a crash.
 constexpr size_t kBufferBytes = size_t{16} << 10U;
 constexpr uint32_t kFlushPeriodMs = 20;
+constexpr int kFinalizePatienceMs = 200;
 // A newer CUPTI than the one compiled against has more callbacks than its header lists.
 constexpr uint32_t kMaxCallbackId = 2048;
 // Before CUDA 12.6, cuptiFinalize can crash a program that uses graphs.
@@ -85,20 +89,26 @@ class CuptiTracer final : public GpuTracer {
 
   void set_stacks_at_launches(bool enabled) override { stacks_at_launches_ = enabled; }
 
+  void stop_recording_calls() override { recording_ = false; }
+
   void detach(bool uses_graphs) override {
-    drain();
     const std::vector<int> devices = cuda_driver::active_devices();
     if (devices.empty() || (uses_graphs && version_ < kFinalizeSafeWithGraphs)) {
       cuptiUnsubscribe(subscriber_);
       return;
     }
-    // Launches stay slow until cuptiFinalize, which is safe only on leaving a CUDA call.
-    finalizing_thread_ = thread_id();
-    cuda_driver::synchronize(devices.front());
+    // Launches stay slow until cuptiFinalize, which is safe only on leaving a CUDA call: best the
+    // program's next one, since that thread is then in no other.
+    finalize_wanted_ = true;
+    for (int waited = 0; finalize_wanted_ && waited < kFinalizePatienceMs; ++waited) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    if (finalize_wanted_) {
+      cuda_driver::synchronize(devices.front());
+    }
   }
 
   void drain() override {
-    recording_ = false;
     for (const int device : cuda_driver::active_devices()) {
       cuda_driver::synchronize(device);
     }
@@ -189,8 +199,7 @@ class CuptiTracer final : public GpuTracer {
     const auto& data = *static_cast<const CUpti_CallbackData*>(details);
     if (tracer.recording_) {
       tracer.on_call(tracer.calls_.at(id), data);
-    } else if (data.callbackSite == CUPTI_API_EXIT && tracer.finalizing_thread_ == thread_id()) {
-      tracer.finalizing_thread_ = 0;
+    } else if (data.callbackSite == CUPTI_API_EXIT && tracer.finalize_wanted_.exchange(false)) {
       cuptiFinalize();
     }
   }
@@ -220,7 +229,7 @@ class CuptiTracer final : public GpuTracer {
   std::array<Call, kMaxCallbackId> calls_;
   std::atomic<bool> recording_ = false;
   std::atomic<bool> stacks_at_launches_ = false;
-  std::atomic<uint32_t> finalizing_thread_ = 0;
+  std::atomic<bool> finalize_wanted_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <tuple>
 #include <utility>
 
 namespace trainlint::probe {
@@ -39,8 +40,12 @@ bool EventLog::open(const std::string& spool) {
     stem_ = spool + "/" + std::to_string(slot);
     file_ = ::open((stem_ + protocol::kLogSuffix).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                    0600);
-    if (file_ >= 0 || errno != EEXIST) {
-      return file_ >= 0;
+    if (file_ >= 0) {
+      std::ignore = lockf(file_, F_TLOCK, 0);
+      return true;
+    }
+    if (errno != EEXIST) {
+      return false;
     }
   }
   leave_marker(spool + "/" + protocol::kOverflowMarker);
@@ -66,7 +71,7 @@ void EventLog::flush() {
   flush_locked();
 }
 
-void EventLog::finish() {
+void EventLog::finish(bool program_goes_on) {
   const std::scoped_lock lock(mutex_);
   if (lost_ > 0) {
     pending_ += bytes_of({.type = RecordType::kLost, .size = std::exchange(lost_, 0)});
@@ -75,7 +80,9 @@ void EventLog::finish() {
   if (file_ >= 0) {
     close(std::exchange(file_, -1));
   }
-  leave_marker(stem_ + protocol::kDoneSuffix);
+  if (program_goes_on) {
+    leave_marker(stem_ + protocol::kDoneSuffix);
+  }
   names_.clear();
   stacks_.clear();
   pending_.shrink_to_fit();

@@ -23,8 +23,8 @@ class EventLog {
   uint32_t name(std::string_view text);
   uint32_t stack(std::span<void* const> addresses);
   void flush();
-  /// Flushes, and tells the launcher that the log is complete.
-  void finish();
+  /// Flushes and closes the log. If the program goes on, tells the launcher that it may stop it.
+  void finish(bool program_goes_on);
   /// GPU records arrive late, so the window has to close while there is room for them.
   bool nearly_full();
 

@@ -26,10 +26,11 @@ class GpuTracer {
  public:
   virtual ~GpuTracer() = default;
   virtual void set_stacks_at_launches(bool enabled) = 0;
-  /// Waits for the GPU, delivers the last records and takes CUPTI out of the process.
-  virtual void detach(bool uses_graphs) = 0;
-  /// Delivers what there is, for a process that is exiting.
+  virtual void stop_recording_calls() = 0;
+  /// Waits for the GPU and delivers the last records.
   virtual void drain() = 0;
+  /// Takes CUPTI out of the process, after drain().
+  virtual void detach(bool uses_graphs) = 0;
 };
 
 /// Starts tracing. Returns null after telling the sink why it cannot.

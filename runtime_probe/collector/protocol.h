@@ -14,7 +14,8 @@ inline constexpr const char* kDurationVariable = "TRAINLINT_PROBE_DURATION_MS";
 inline constexpr const char* kCollectorFile = "libtrainlint-collector.so";
 inline constexpr const char* kTracerFile = "libtrainlint-cupti.so";
 
-// Files in the spool folder. Process N writes "N.log", and "N.done" when its window has closed.
+// Files in the spool folder. Process N holds a lock on "N.log" while it writes to it, and leaves
+// "N.done" if its window closes before it exits.
 inline constexpr const char* kLogSuffix = ".log";
 inline constexpr const char* kDoneSuffix = ".done";
 inline constexpr const char* kCudaMarker = "cuda-initialized";

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -17,6 +18,10 @@ namespace trainlint::probe {
 namespace {
 
 using protocol::RecordType;
+
+constexpr std::chrono::milliseconds kDeadlinePoll(250);
+constexpr std::chrono::milliseconds kShortPoll(2);
+constexpr std::chrono::seconds kExitPatience(5);
 
 // A forked child shares its parent's log, and may have been forked while a lock was held.
 std::atomic<bool> forked_while_recording = false;
@@ -73,7 +78,7 @@ Recorder* Recorder::create() {
 
 Recorder* Recorder::active() {
   static Recorder* const recorder = create();
-  const bool idle = recorder == nullptr || recorder->phase_ == Phase::kClosed;
+  const bool idle = recorder == nullptr || recorder->finished_;
   return idle || forked_while_recording ? nullptr : recorder;
 }
 
@@ -85,6 +90,7 @@ void Recorder::on_backward() {
   }
   if (!log_open_ && !open_log()) {
     phase_ = Phase::kClosed;
+    finished_ = true;
   } else if (finder_.on_backward(site)) {
     start_step();
   }
@@ -101,14 +107,15 @@ void Recorder::on_zero_grad() {
 }
 
 void Recorder::on_capture_begin() {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(capture_mutex_);
   ++captures_;
   uses_graphs_ = true;
 }
 
 void Recorder::on_capture_end() {
-  const std::scoped_lock lock(mutex_);
-  captures_ = std::max(0, captures_ - 1);
+  if (captures_ > 0) {
+    --captures_;
+  }
 }
 
 void Recorder::on_cuda_initialized() { leave_marker(spool_ + "/" + protocol::kCudaMarker); }
@@ -136,7 +143,7 @@ void Recorder::start_step() {
   log_.append({.type = RecordType::kStep, .kind = static_cast<uint8_t>(next), .begin = now});
   const bool attaches = previous <= Phase::kPlain && next == Phase::kSettle;
   if (next == Phase::kClosed || (attaches && !attach())) {
-    close();
+    close_window();
     return;
   }
   if ((next == Phase::kDetail) != (previous == Phase::kDetail)) {
@@ -148,6 +155,7 @@ void Recorder::start_step() {
 
 bool Recorder::attach() {
   const SignalsBlocked blocked;
+  const std::scoped_lock no_capture(capture_mutex_);
   record_versions(events_);
   // Without a GPU the host's side is still recorded; the launcher explains what is missing.
   if (!cuda_driver::active_devices().empty() && !attach_tracer()) {
@@ -164,7 +172,13 @@ bool Recorder::attach() {
       recorder->on_exit();
     }
   });
-  std::thread([this] { close_at_deadline(); }).detach();
+  // Closing waits for the GPU. A training thread must not: work that is already queued, such as a
+  // collective, may need what that thread has yet to launch.
+  has_closer_ = true;
+  std::thread([this] {
+    wait_for_window_to_close();
+    finish();
+  }).detach();
   return true;
 }
 
@@ -192,39 +206,55 @@ void Recorder::set_detail(bool enabled) {
   }
 }
 
-void Recorder::close_at_deadline() {
+void Recorder::close_window() {
+  library_calls_.stop();
+  clocks_.stop();
+  if (tracer_ != nullptr) {
+    tracer_->stop_recording_calls();
+  }
+  phase_ = Phase::kClosed;
+  closed_.notify_all();
+  if (!has_closer_) {
+    finish();
+  }
+}
+
+void Recorder::wait_for_window_to_close() {
   std::unique_lock lock(mutex_);
   while (phase_ != Phase::kClosed) {
-    if (captures_ == 0 && now_ns() > window_.deadline()) {
-      close();
+    if (exiting_ || now_ns() > window_.deadline()) {
+      close_window();
     } else {
-      closed_.wait_for(lock, std::chrono::milliseconds(250));
+      closed_.wait_for(lock, kDeadlinePoll);
     }
   }
 }
 
-void Recorder::close() {
-  library_calls_.stop();
-  clocks_.stop();
+void Recorder::finish() {
+  std::unique_lock no_capture(capture_mutex_);
   if (tracer_ != nullptr) {
-    tracer_->detach(uses_graphs_);
+    while (captures_ > 0) {
+      no_capture.unlock();
+      std::this_thread::sleep_for(kShortPoll);
+      no_capture.lock();
+    }
+    tracer_->drain();
+    if (!exiting_) {
+      tracer_->detach(uses_graphs_);
+    }
   }
-  log_.finish();
-  phase_ = Phase::kClosed;
-  closed_.notify_all();
+  log_.finish(/*program_goes_on=*/!exiting_);
+  finished_ = true;
 }
 
+/// Takes no lock and gives up in time: exit() may come from a signal handler, or with a hung GPU.
 void Recorder::on_exit() {
-  // A signal handler may call exit() while this thread holds a lock: then the log stays as it is.
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || phase_ == Phase::kClosed) {
-    return;
+  exiting_ = true;
+  closed_.notify_all();
+  const auto deadline = std::chrono::steady_clock::now() + kExitPatience;
+  while (!finished_ && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(kShortPoll);
   }
-  phase_ = Phase::kClosed;
-  if (tracer_ != nullptr && captures_ == 0) {
-    tracer_->drain();
-  }
-  log_.flush();
 }
 
 }  // namespace trainlint::probe

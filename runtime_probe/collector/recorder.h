@@ -41,14 +41,21 @@ class Recorder {
   bool attach();
   bool attach_tracer();
   void set_detail(bool enabled);
-  void close_at_deadline();
-  void close();
+  void close_window();
+  void wait_for_window_to_close();
+  void finish();
   void on_exit();
 
   const std::string spool_;
   EventLog log_;
   HostEvents events_{log_};
   std::atomic<Phase> phase_ = Phase::kWarmup;
+  std::atomic<bool> exiting_ = false;
+  std::atomic<bool> finished_ = false;
+
+  std::mutex capture_mutex_;  // Held while the probe calls CUDA, so that no capture begins.
+  std::atomic<int> captures_ = 0;
+  bool uses_graphs_ = false;
 
   std::mutex mutex_;  // Guards all that follows.
   std::condition_variable closed_;
@@ -58,8 +65,7 @@ class Recorder {
   ImportWatch library_calls_;
   GpuTracer* tracer_ = nullptr;
   bool log_open_ = false;
-  int captures_ = 0;
-  bool uses_graphs_ = false;
+  bool has_closer_ = false;
 };
 
 }  // namespace trainlint::probe

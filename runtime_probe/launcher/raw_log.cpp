@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "runtime_probe/collector/protocol.h"
 #include "runtime_probe/symbol_names.h"
@@ -68,6 +69,7 @@ class Decoder {
     if (!log_.modules.empty()) {
       process.program = log_.modules.front().path.filename();
     }
+    drop_work_without_call();
     drop_unused_names();
     return std::move(log_);
   }
@@ -107,6 +109,16 @@ class Decoder {
     }
     open_step_ = Step{static_cast<Phase>(record.kind), time(record.begin)};
     log_.window_closed = open_step_->phase == Phase::kClosed;
+  }
+
+  /// The GPU's records run on for a moment after the window has closed.
+  void drop_work_without_call() {
+    std::set<uint32_t> calls;
+    for (const HostEvent& event : log_.process.host) {
+      calls.insert(event.correlation);
+    }
+    std::erase_if(log_.process.gpu,
+                  [&](const GpuEvent& work) { return !calls.contains(work.correlation); });
   }
 
   /// Callees' symbols and the names of CUDA calls that were never made are most of the table.

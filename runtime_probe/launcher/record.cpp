@@ -154,11 +154,6 @@ class TraceWriter {
   std::future<void> writing_;
 };
 
-bool all_windows_closed(const Spool& spool) {
-  const std::vector<fs::path> logs = spool.logs();
-  return !logs.empty() && std::ranges::all_of(logs, Spool::is_finished);
-}
-
 int supervise(Child& child, const RecordOptions& options, const Spool& spool, TraceWriter& writer) {
   std::optional<std::chrono::steady_clock::time_point> stop_at;
   for (;;) {
@@ -166,7 +161,7 @@ int supervise(Child& child, const RecordOptions& options, const Spool& spool, Tr
       // Once the windows have closed, a rank may fail only because another was stopped.
       return stop_at ? 0 : *status;
     }
-    if (!all_windows_closed(spool)) {
+    if (!spool.is_complete()) {
       continue;
     }
     writer.start_if_changed();

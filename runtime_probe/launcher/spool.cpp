@@ -1,7 +1,10 @@
 #include "runtime_probe/launcher/spool.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <string>
@@ -13,6 +16,20 @@
 namespace trainlint::probe {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+bool is_locked(const fs::path& log) {
+  const int file = open(log.c_str(), O_WRONLY | O_CLOEXEC);
+  if (file < 0) {
+    return false;
+  }
+  const bool locked = lockf(file, F_TEST, 0) != 0 && (errno == EACCES || errno == EAGAIN);
+  close(file);
+  return locked;
+}
+
+}  // namespace
 
 Spool::Spool() {
   const char* variable = std::getenv("TMPDIR");
@@ -38,9 +55,12 @@ std::vector<fs::path> Spool::logs() const {
   return logs;
 }
 
-bool Spool::is_finished(fs::path log) {
-  std::error_code ignored;
-  return fs::exists(log.replace_extension(protocol::kDoneSuffix), ignored);
+bool Spool::is_complete() const {
+  const std::vector<fs::path> all = logs();
+  const auto has_closed = [&](const fs::path& log) {
+    return has_marker(log.stem().native() + protocol::kDoneSuffix);
+  };
+  return std::ranges::any_of(all, has_closed) && std::ranges::none_of(all, is_locked);
 }
 
 bool Spool::has_marker(std::string_view name) const {

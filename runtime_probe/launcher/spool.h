@@ -17,7 +17,8 @@ class Spool {
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] std::vector<std::filesystem::path> logs() const;
-  [[nodiscard]] static bool is_finished(std::filesystem::path log);
+  /// Some window has closed, and no process is still recording.
+  [[nodiscard]] bool is_complete() const;
   [[nodiscard]] bool has_marker(std::string_view name) const;
 
  private:

@@ -4,10 +4,15 @@
 #include "analyzer/cli/runtime.h"
 #include "analyzer/cli/terminal.h"
 #include "analyzer/ir/dump.h"
+#include "analyzer/report/baseline.h"
+#include "analyzer/report/ci_formats.h"
 #include "analyzer/report/json_format.h"
 #include "analyzer/report/summary.h"
 #include "analyzer/report/text_format.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/paths.h"
+#include "analyzer/support/subprocess.h"
+#include "analyzer/support/text.h"
 
 namespace trainlint::cli {
 namespace {
@@ -45,28 +50,47 @@ Report analyze(Options& options) {
 
 std::string render(const Report& report, const Options& options) {
   if (options.format == "json") return report::serialize(report::to_json(report));
+  if (options.format == "sarif") return report::format_sarif(report);
+  if (options.format == "github") {
+    const std::string workspace = environment_variable("GITHUB_WORKSPACE");
+    return report::format_github(
+        report, workspace.empty() ? report.working_folder : paths::real(workspace));
+  }
   return report::format_text(report, wants_colour(options.colour));
 }
 
 int exit_code(const Report& report, const Options& options) {
   if (report.count(report::Status::kFailed) > 0) return kExitTrouble;
   if (options.strict && report.count(report::Status::kPartial) > 0) return kExitTrouble;
-  if (options.dump_ir) return kExitClean;
-  bool fails = false;
-  for (const Level level : {Level::kAdvice, Level::kWarning, Level::kError}) {
-    fails = fails || report::name_of(level) == options.fail_on;
-    if (fails && std::ranges::count(report.findings, level, &Finding::level) > 0) {
-      return kExitFindings;
-    }
-  }
-  return kExitClean;
+  if (options.dump_ir || options.fail_on == "never") return kExitClean;
+  const Level lowest = report::level_named(options.fail_on);
+  const auto fails = [&](const Finding& finding) { return finding.level >= lowest; };
+  return std::ranges::any_of(report.findings, fails) ? kExitFindings : kExitClean;
+}
+
+Report analyze_into_baseline(Options& options) {
+  const std::string path = paths::real(paths::join(working_folder(), options.new_baseline));
+  // Reading it first keeps a slip of the hand from overwriting some other file.
+  const FileContents old = read_bytes(path);
+  report::Baseline baseline = paths::exists(path) && !(old.error.empty() && old.text.empty())
+                                  ? report::Baseline::read(path)
+                                  : report::Baseline(path);
+  options.request.use_baseline = false;
+  Report report = analyze(options);
+  baseline.update(report);
+  baseline.write();
+  report.baselined = std::exchange(report.findings, {}).size();
+  report.notices.push_back(fmt::format("wrote {} to {}", text::count(report.baselined, "finding"),
+                                       options.new_baseline));
+  return report;
 }
 
 }  // namespace
 
 int run_lint(Options options) {
   check_runtime_options(options);
-  const Report report = analyze(options);
+  const Report report =
+      options.new_baseline.empty() ? analyze(options) : analyze_into_baseline(options);
   const std::optional<JudgedReport> judged = judge_report(report, options);
   if (!options.dump_ir) print(judged ? judged->output : render(report, options));
   int code = exit_code(report, options);

@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/manual.h"
 #include "analyzer/cli/terminal.h"
 #include "analyzer/support/version.h"
 
@@ -19,6 +20,9 @@ int run(const Options& options) {
       return list_rules(options);
     case Command::kExplain:
       return explain_rule(options);
+    case Command::kGenerate:
+      print(generate(options.generated));
+      break;
     case Command::kHelp:
       print(help_text());
       break;

@@ -31,7 +31,7 @@ void append_names(std::vector<std::string>& names, Value list) {
 }
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"--format", "", "text|json|html", "How findings are printed (default: text)",
+    {"--format", "", "text|json|sarif|github|html", "How findings are printed (default: text)",
      [](Options& o, Value v) { o.format = v; }},
     {"--select", "", "RULES", "Run these rules: names, globs, 'default' or 'all'",
      [](Options& o, Value v) { append_names(o.request.select, v); }},
@@ -42,6 +42,14 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Options& o, Value v) { o.fail_on = v; }},
     {"--strict", "", "", "Exit 2 if a file was analyzed only in part",
      [](Options& o, Value) { o.strict = true; }},
+    {"--baseline", "", "FILE", "Report only findings that are not in this baseline",
+     [](Options& o, Value v) { o.request.baseline = v; }},
+    {"--write-baseline", "", "FILE", "Accept the present findings into this baseline",
+     [](Options& o, Value v) { o.new_baseline = v; }},
+    {"--report-unused-nolint", "", "", "Report NOLINT comments that silence nothing",
+     [](Options& o, Value) { o.request.report_unused_nolint = true; }},
+    {"--config", "", "FILE", "The configuration (default: the nearest .trainlint.yaml)",
+     [](Options& o, Value v) { o.request.configuration = v; }},
     {"--trace", "", "TRACE", "Judge the findings by this run; for confirm, where to record it",
      [](Options& o, Value v) { o.trace = v; }},
     {"--steps", "", "N", "For confirm: steps to time (default: 30)",
@@ -78,6 +86,11 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Options& o, Value) { o.request.parsing.use_precompiled_header = false; }},
     {"--dump-ir", "", "", "Print each file's IR in place of findings, for debugging",
      [](Options& o, Value) { o.dump_ir = true; }},
+    {"--generate", "", "man|bash|zsh|fish", "Print the man page or a shell's completion script",
+     [](Options& o, Value v) {
+       o.command = Command::kGenerate;
+       o.generated = v;
+     }},
     {"--help", "-h", "", "Print this help", [](Options& o, Value) { o.command = Command::kHelp; }},
     {"--version", "", "", "Print the version",
      [](Options& o, Value) { o.command = Command::kVersion; }},
@@ -149,31 +162,6 @@ Options parse_arguments(const std::vector<std::string>& arguments) {
   if (operands.front() == "confirm") options.command = Command::kConfirm;
   if (options.command != Command::kLint) operands.erase(operands.begin());
   return options;
-}
-
-std::string help_text() {
-  constexpr size_t kColumn = 24;
-  std::string help = R"(Finds what makes LibTorch C++ training slow or wrong.
-
-Usage:
-  trainlint [options] PATH... [-- COMPILER_FLAGS]   Lint files and folders
-  trainlint confirm [options] PATH... -- COMMAND... Lint, run COMMAND on the GPU, judge by the run
-  trainlint rules                                   List the rules
-  trainlint explain RULE                            Print a rule's page
-
-Options:
-)";
-  for (const Option& option : kOptions) {
-    std::string usage =
-        fmt::format("{}{}{}{}{}", option.short_name, option.short_name.empty() ? "" : ", ",
-                    option.name, option.value.empty() ? "" : "=", option.value);
-    if (usage.size() > kColumn) usage += "\n" + std::string(kColumn + 2, ' ');
-    help += fmt::format("  {:{}} {}\n", usage, kColumn, option.help);
-  }
-  return help + R"(
-Exit code: 0 for nothing at or above --fail-on, 1 for findings, 2 for a wrong call or a file that
-could not be analyzed.
-)";
 }
 
 }  // namespace trainlint::cli

@@ -11,7 +11,7 @@
 
 namespace trainlint::cli {
 
-enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kHelp, kVersion };
+enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kGenerate, kHelp, kVersion };
 
 struct Options {
   Command command = Command::kLint;
@@ -21,6 +21,8 @@ struct Options {
   std::string colour = "auto";
   std::string trace;
   std::vector<std::string> record_arguments;  ///< For the probe, from `confirm`.
+  std::string new_baseline;
+  std::string generated;
   bool strict = false;
   bool verbose = false;
   bool quiet = false;
@@ -39,7 +41,5 @@ std::span<const Option> all_options();
 
 /// Throws Error for a wrong call.
 Options parse_arguments(const std::vector<std::string>& arguments);
-
-std::string help_text();
 
 }  // namespace trainlint::cli

@@ -2,7 +2,7 @@
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/terminal.h"
-#include "analyzer/pipeline/rule_selection.h"
+#include "analyzer/pipeline/rule_policy.h"
 #include "analyzer/report/json_format.h"
 #include "analyzer/report/rule_pages.h"
 #include "analyzer/support/error.h"

@@ -39,6 +39,10 @@ std::string render(const probe::Assessment& assessment, std::string_view format)
 
 void check_runtime_options(Options& options) {
   std::vector<std::string>& arguments = options.record_arguments;
+  if ((options.command == Command::kConfirm || !options.trace.empty()) &&
+      (options.format == "sarif" || options.format == "github")) {
+    throw Error("--format={} cannot show verdicts; use text, json or html", options.format);
+  }
   if (options.command != Command::kConfirm) {
     if (arguments.empty()) return;
     throw Error("'{}' is an option of 'trainlint confirm'", arguments.front());

@@ -1,2 +1,2 @@
-add_library(trainlint_pipeline STATIC file_status.cpp lint.cpp rule_selection.cpp)
+add_library(trainlint_pipeline STATIC file_status.cpp lint.cpp rule_policy.cpp suppression.cpp)
 target_link_libraries(trainlint_pipeline PUBLIC trainlint_driver trainlint_report)

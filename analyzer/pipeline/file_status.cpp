@@ -43,6 +43,7 @@ std::string reason_for(const Faults& faults, const report::Report& report) {
   }
   if (!faults.lost_lines.empty()) {
     std::vector<std::string> places;
+    places.reserve(faults.lost_lines.size());
     for (const SourcePosition& at : faults.lost_lines) places.push_back(place(at));
     parts.push_back("tensor code lost at " + text::list(places, kMostListed));
   }
@@ -116,6 +117,7 @@ void describe_files(const project::Plan& plan, const std::vector<driver::ParsedU
     } else if (skipped != plan.skipped.end()) {
       file.reason = skipped->second;
     }
+    file.is_selected = std::ranges::binary_search(plan.selected_files, path);
     report.files.push_back(std::move(file));
   }
 }

@@ -4,9 +4,10 @@
 #include <llvm/ADT/StringSet.h>
 
 #include "analyzer/pipeline/file_status.h"
-#include "analyzer/pipeline/rule_selection.h"
+#include "analyzer/pipeline/suppression.h"
 #include "analyzer/project/plan.h"
 #include "analyzer/project/source_tree.h"
+#include "analyzer/report/baseline.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/paths.h"
@@ -35,13 +36,41 @@ std::vector<std::string> checked_paths(const Request& request) {
   return checked;
 }
 
-std::optional<project::LibTorch> named_libtorch(const std::string& place) {
+std::optional<project::LibTorch> named_libtorch(const Request& request,
+                                                const project::Configuration& configuration) {
+  const bool is_flag = !request.libtorch.empty();
+  const std::string place = is_flag ? resolved(request, request.libtorch) : configuration.libtorch;
   if (place.empty()) return std::nullopt;
-  std::optional<project::LibTorch> libtorch = project::libtorch_at(place, "--libtorch");
+  const char* origin = is_flag ? "--libtorch" : "the configuration";
+  std::optional<project::LibTorch> libtorch = project::libtorch_at(place, origin);
   if (!libtorch) {
-    throw Error("no LibTorch in {}: expected include/torch/csrc/api/include/torch/torch.h", place);
+    throw Error("{} names {}, which holds no LibTorch: include{}/torch/torch.h is not there",
+                origin, place, project::kTorchApiFolder);
   }
   return libtorch;
+}
+
+project::Plan plan_for(project::Root root, const project::Configuration& configuration,
+                       const Request& request, project::Cache& cache) {
+  if (request.database.empty() && !configuration.build_folder.empty()) {
+    root.database = configuration.build_folder;
+  }
+  return project::make_plan({.root = std::move(root),
+                             .flags = {{configuration.flags, configuration.folder},
+                                       {request.compiler_arguments, request.working_folder}},
+                             .libtorch = named_libtorch(request, configuration),
+                             .excluded = configuration.exclude,
+                             .installation = request.parsing.installation,
+                             .threads = request.parsing.threads},
+                            request.unsaved, cache);
+}
+
+std::optional<report::Baseline> baseline_for(const Request& request,
+                                             const project::Configuration& configuration) {
+  const std::string path =
+      request.baseline.empty() ? configuration.baseline : resolved(request, request.baseline);
+  if (path.empty() || !request.use_baseline) return std::nullopt;
+  return report::Baseline::read(path);
 }
 
 std::vector<driver::ParsedUnit> parse(const project::Plan& plan, const std::string& root,
@@ -59,77 +88,70 @@ std::vector<driver::ParsedUnit> parse(const project::Plan& plan, const std::stri
   return units;
 }
 
-void lint_project(const project::Root& root, const Request& request, project::Cache& cache,
-                  report::Report& report) {
-  const Rules rules = choose_rules(request.select, request.ignore);
-  const project::Plan plan =
-      project::make_plan({.root = root,
-                          .flags = {{request.compiler_arguments, request.working_folder}},
-                          .libtorch = named_libtorch(resolved(request, request.libtorch)),
-                          .installation = request.parsing.installation,
-                          .threads = request.parsing.threads},
-                         request.unsaved, cache);
+/// Whether a finding's site, or its path from the loop, lies in what the user asked about.
+bool is_shown(const Finding& finding, const project::Plan& plan,
+              const project::Configuration& configuration) {
+  const auto is_selected = [&](const SourcePosition& at) {
+    return std::ranges::binary_search(plan.selected_files, at.file);
+  };
+  return !configuration.exclude.match(finding.at.file) &&
+         (is_selected(finding.at) || std::ranges::any_of(finding.notes, is_selected, &Note::at));
+}
+
+report::Report empty_report(const Request& request) {
+  return {.working_folder = paths::real(request.working_folder),
+          .sources = report::SourceLines(request.unsaved)};
+}
+
+report::Report lint_project(const project::Root& root, const Request& request,
+                            project::Cache& cache) {
+  // Everything that can be refused is read before the slow part.
+  const project::Configuration configuration = project::read_configuration(root.configuration);
+  const RulePolicy policy(configuration, request.select, request.ignore);
+  const std::optional<report::Baseline> baseline = baseline_for(request, configuration);
+  const project::Plan plan = plan_for(root, configuration, request, cache);
   const std::vector<driver::ParsedUnit> units = parse(plan, root.folder, request, cache);
 
-  analysis::Input input{.threads = request.parsing.threads};
+  report::Report report = empty_report(request);
+  analysis::Input input{.step_functions = configuration.step_functions,
+                        .waiting_functions = configuration.waiting_functions,
+                        .threads = request.parsing.threads};
   for (const driver::ParsedUnit& unit : units) {
     if (request.on_unit) request.on_unit(unit);
     if (unit.ir) input.units.push_back({&*unit.ir, unit.targets});
     ++(unit.route == driver::Route::kCache ? report.cached_units : report.parsed_units);
   }
-  rules::Results results = rules::check(input, rules);
+  rules::Results results = rules::check(input, policy.rules());
 
-  const auto is_selected = [&](const SourcePosition& at) {
-    return std::ranges::binary_search(plan.selected_files, at.file);
-  };
-  for (Finding& finding : results.findings) {
-    if (is_selected(finding.at) || std::ranges::any_of(finding.notes, is_selected, &Note::at)) {
-      report.findings.push_back(std::move(finding));
-    }
-  }
-  llvm::append_range(report.training_loops, results.training_loops);
+  report.findings = std::move(results.findings);
+  std::erase_if(report.findings,
+                [&](const Finding& f) { return !is_shown(f, plan, configuration); });
+  report.training_loops = std::move(results.training_loops);
+  for (const rules::Rule* rule : policy.rules()) report.rules_run.emplace_back(rule->name);
   for (const auto& [folder, version, origin] : plan.libtorches) {
     report.libtorches.push_back({version, folder, origin});
   }
   describe_files(plan, units, results.unfinished, report);
-}
-
-template <typename Item, typename Key = std::identity>
-void sort_uniquely(std::vector<Item>& items, const Key& key = {}) {
-  std::ranges::stable_sort(items, {}, key);
-  items.erase(std::ranges::unique(items, {}, key).begin(), items.end());
-}
-
-void put_in_order(report::Report& report) {
-  sort_uniquely(report.findings, [](const Finding& finding) {
-    return std::tie(finding.at.file, finding.at.line, finding.at.column, finding.rule);
-  });
-  sort_uniquely(report.files, &report::FileReport::path);
-  sort_uniquely(report.training_loops);
-  sort_uniquely(report.libtorches, &report::LibTorchUsed::folder);
-  report::Gaps& gaps = report.gaps;
-  sort_uniquely(gaps.missing_headers);
-  sort_uniquely(gaps.lost_lines);
-  for (auto* notes : {&gaps.errors, &gaps.inactive, &gaps.unfinished}) {
-    sort_uniquely(*notes, &Note::at);
-  }
+  apply_suppressions(policy, request.report_unused_nolint || configuration.report_unused_nolint,
+                     report);
+  if (baseline) report.baselined = baseline->filter(report.findings, report.sources);
+  return report;
 }
 
 }  // namespace
 
 report::Report lint(const Request& request) {
-  report::Report report{.working_folder = paths::real(request.working_folder),
-                        .sources = report::SourceLines(request.unsaved)};
+  report::Report report = empty_report(request);
   const std::vector<project::Root> roots =
       project::find_roots({.paths = checked_paths(request),
                            .working_folder = report.working_folder,
+                           .configuration = resolved(request, request.configuration),
                            .database = resolved(request, request.database)});
   project::Cache cache(request.cache);
   run_on_large_stack([&] {
-    for (const project::Root& root : roots) lint_project(root, request, cache, report);
+    for (const project::Root& root : roots) report.merge(lint_project(root, request, cache));
   });
   if (!cache.problem().empty()) report.notices.push_back(cache.problem());
-  put_in_order(report);
   return report;
 }
 

@@ -17,9 +17,13 @@ struct Request {
 
   std::vector<std::string> select;  ///< Rule names, globs or "all"; empty for the default.
   std::vector<std::string> ignore;
+  std::string configuration;  ///< Empty for the nearest .trainlint.yaml.
   std::string database;
   std::string libtorch;
   std::vector<std::string> compiler_arguments;
+  std::string baseline;
+  bool use_baseline = true;  ///< If not, the configuration's is left out too.
+  bool report_unused_nolint = false;
 
   project::CacheSettings cache;
   driver::ParseSettings parsing;

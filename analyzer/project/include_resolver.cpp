@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "analyzer/project/libtorch.h"
 #include "analyzer/support/paths.h"
@@ -149,7 +150,7 @@ std::string IncludeResolver::infer(const Include& include, const std::string& in
 }
 
 void IncludeResolver::resolve(UnitPlan& unit) {
-  std::vector<std::string> files{unit.path};
+  std::deque<std::string> files{unit.path};
   llvm::StringSet<> seen{unit.path};
   const auto reach = [&](const std::string& path) {
     if (path.size() > 1 && seen.insert(path).second) files.push_back(path);
@@ -158,7 +159,7 @@ void IncludeResolver::resolve(UnitPlan& unit) {
     reach(search({forced}, unit.path, unit));
   }
   for (size_t at = 0; at < files.size(); ++at) {
-    const std::string file = files[at];
+    const std::string& file = files[at];
     const FileSummary& summary = index_.summary(file);
     unit.uses_torch = unit.uses_torch || summary.uses_torch;
     if (at > 0) (is_library(file) ? unit.library_headers : unit.headers).push_back(file);

@@ -6,6 +6,36 @@
 #include "analyzer/support/paths.h"
 
 namespace trainlint::report {
+namespace {
+
+template <typename Item, typename Key = std::identity>
+void merge_into(std::vector<Item>& items, std::vector<Item>& more, const Key& key = {}) {
+  std::ranges::move(more, std::back_inserter(items));
+  std::ranges::stable_sort(items, {}, key);
+  items.erase(std::ranges::unique(items, {}, key).begin(), items.end());
+}
+
+}  // namespace
+
+void Report::merge(Report other) {
+  merge_into(findings, other.findings, [](const Finding& finding) {
+    return std::tie(finding.at.file, finding.at.line, finding.at.column, finding.rule);
+  });
+  merge_into(files, other.files, &FileReport::path);
+  merge_into(training_loops, other.training_loops);
+  merge_into(libtorches, other.libtorches, &LibTorchUsed::folder);
+  merge_into(rules_run, other.rules_run);
+  merge_into(notices, other.notices);
+  merge_into(gaps.missing_headers, other.gaps.missing_headers);
+  merge_into(gaps.lost_lines, other.gaps.lost_lines);
+  merge_into(gaps.errors, other.gaps.errors, &Note::at);
+  merge_into(gaps.inactive, other.gaps.inactive, &Note::at);
+  merge_into(gaps.unfinished, other.gaps.unfinished, &Note::at);
+  suppressed += other.suppressed;
+  baselined += other.baselined;
+  parsed_units += other.parsed_units;
+  cached_units += other.cached_units;
+}
 
 std::string Report::shown(const std::string& path) const {
   return path.starts_with('/') ? paths::relative(path, working_folder) : path;
@@ -23,6 +53,11 @@ std::string_view name_of(Status status) {
 std::string_view name_of(Level level) {
   constexpr std::array kNames{"advice", "warning", "error"};
   return kNames.at(static_cast<size_t>(level));
+}
+
+Level level_named(std::string_view name) {
+  if (name == name_of(Level::kAdvice)) return Level::kAdvice;
+  return name == name_of(Level::kError) ? Level::kError : Level::kWarning;
 }
 
 }  // namespace trainlint::report

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +17,7 @@ struct FileReport {
   std::string path;
   Status status = Status::kComplete;
   std::string reason;
+  bool is_selected = false;  ///< If not, it was parsed for the sake of one that is.
 };
 
 struct LibTorchUsed {
@@ -41,6 +41,7 @@ struct Report {
   std::vector<FileReport> files;
   std::vector<SourcePosition> training_loops;
   std::vector<LibTorchUsed> libtorches;
+  std::vector<std::string> rules_run;
   Gaps gaps;
   size_t suppressed = 0;  ///< Findings that a comment or the configuration silenced.
   size_t baselined = 0;
@@ -50,11 +51,15 @@ struct Report {
   std::string working_folder;  ///< Paths are shown relative to it.
   SourceLines sources;
 
+  /// Adds the report of another project, and puts every list in order.
+  void merge(Report other);
   [[nodiscard]] std::string shown(const std::string& path) const;
   [[nodiscard]] size_t count(Status status) const;
 };
 
 std::string_view name_of(Status status);
 std::string_view name_of(Level level);
+/// For "advice", "warning" or "error".
+Level level_named(std::string_view name);
 
 }  // namespace trainlint::report

@@ -1,5 +1,7 @@
 #include "analyzer/report/source_lines.h"
 
+#include <algorithm>
+
 #include "analyzer/support/text.h"
 
 namespace trainlint::report {
@@ -16,6 +18,17 @@ const SourceLines::File& SourceLines::file(const std::string& path) const {
 std::string_view SourceLines::line(const std::string& path, uint32_t number) const {
   const std::vector<std::string_view>& lines = file(path).lines;
   return number >= 1 && number <= lines.size() ? lines[number - 1] : std::string_view();
+}
+
+std::pair<size_t, size_t> SourceLines::character_columns(const SourcePosition& at) const {
+  const auto column_after = [&](size_t bytes) {
+    const std::string before =
+        text::valid_utf8(text::without_bom(line(at.file, at.line).substr(0, bytes)));
+    const auto starts_character = [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; };
+    return static_cast<size_t>(std::ranges::count_if(before, starts_character)) + 1;
+  };
+  const size_t start = std::max(at.column, 1U) - 1;
+  return {column_after(start), column_after(start + std::max(at.length, 1U))};
 }
 
 }  // namespace trainlint::report

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/support/files.h"
+#include "rules/finding.h"
 
 namespace trainlint::report {
 
@@ -21,6 +22,9 @@ class SourceLines {
   /// Without its line end, and empty if there is no such line. The first line keeps a byte order
   /// mark, since columns count it.
   [[nodiscard]] std::string_view line(const std::string& path, uint32_t number) const;
+
+  /// The first column of a place and the one after it, in characters and not bytes.
+  [[nodiscard]] std::pair<size_t, size_t> character_columns(const SourcePosition& at) const;
 
  private:
   struct File {

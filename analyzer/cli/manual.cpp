@@ -1,0 +1,171 @@
+#include "analyzer/cli/manual.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <array>
+
+#include "analyzer/cli/options.h"
+#include "analyzer/support/version.h"
+#include "rules/catalogue.h"
+
+namespace trainlint::cli {
+namespace {
+
+struct Usage {
+  std::string_view command;
+  std::string_view arguments;
+  std::string_view help;
+};
+
+constexpr auto kUsages = std::to_array<Usage>({
+    {"", "[options] PATH... [-- COMPILER_FLAGS]", "Lint files and folders"},
+    {"confirm", "[options] PATH... -- COMMAND...", "Lint, then judge by a run on the GPU"},
+    {"rules", "", "List the rules"},
+    {"explain", "RULE", "Print a rule's page"},
+});
+
+constexpr std::string_view kPurpose = "Finds what makes LibTorch C++ training slow or wrong.";
+constexpr std::string_view kExitCodes =
+    "0 for nothing at or above --fail-on, 1 for findings, 2 for a wrong call or a file that\n"
+    "could not be analyzed.";
+
+std::string spelled(const Usage& usage) {
+  return llvm::StringRef(fmt::format("{} {}", usage.command, usage.arguments)).trim().str();
+}
+
+std::string spelled(const Option& option) {
+  return fmt::format("{}{}{}{}{}", option.short_name, option.short_name.empty() ? "" : ", ",
+                     option.name, option.value.empty() ? "" : "=", option.value);
+}
+
+std::string replaced(llvm::StringRef text, char from, llvm::StringRef to) {
+  return llvm::join(llvm::split(text, from), to);
+}
+
+std::string rule_names() {
+  return llvm::join(llvm::map_range(rules::catalogue(), std::mem_fn(&rules::Rule::name)), " ");
+}
+
+std::string command_names() {
+  const auto names = llvm::map_range(kUsages, std::mem_fn(&Usage::command));
+  return llvm::StringRef(llvm::join(names, " ")).trim().str();
+}
+
+/// The words that an option's value may be; empty where it is free.
+std::string choices_of(const Option& option) {
+  if (option.value == "RULES") return "all default " + rule_names();
+  return llvm::StringRef(option.value).contains('|') ? replaced(option.value, '|', " ") : "";
+}
+
+bool takes_path(const Option& option) { return option.value == "DIR" || option.value == "FILE"; }
+
+std::string man_page() {
+  const auto roff = [](std::string_view text) { return replaced(text, '-', "\\-"); };
+  const auto entry = [&](std::string_view term, std::string_view meaning) {
+    return fmt::format(".TP\n\\fB{}\\fR\n\\&{}\n", roff(term), roff(meaning));
+  };
+  std::string page = fmt::format(
+      ".TH TRAINLINT 1 \"\" \"trainlint {}\"\n.SH NAME\ntrainlint \\- lint LibTorch C++ training "
+      "code\n.SH SYNOPSIS\n",
+      kVersion);
+  for (const Usage& usage : kUsages) page += entry("trainlint " + spelled(usage), usage.help);
+  page += fmt::format(
+      ".SH DESCRIPTION\n{}\nIt analyzes the whole project around each PATH, and reports what "
+      "touches "
+      "PATH.\nIt needs no GPU and no build, and runs none of the project's code.\n.SH OPTIONS\n",
+      kPurpose);
+  for (const Option& option : all_options()) page += entry(spelled(option), option.help);
+  page += ".SH RULES\n";
+  for (const rules::Rule& rule : rules::catalogue()) page += entry(rule.name, rule.summary);
+  return page + ".SH FILES\n" + entry(".trainlint.yaml", "The configuration, in or above PATH") +
+         entry("compile_commands.json", "Compile flags, in or above PATH or in a build folder") +
+         ".SH ENVIRONMENT\n" +
+         entry("Torch_DIR, CMAKE_PREFIX_PATH", "Where LibTorch is looked for") +
+         entry("TRAINLINT_CACHE_DIR", "The cache's folder") +
+         fmt::format(".SH EXIT STATUS\n{}\n", roff(kExitCodes));
+}
+
+std::string bash_completion() {
+  std::string names;
+  std::string cases;
+  for (const Option& option : all_options()) {
+    names += fmt::format("{} ", option.name);
+    if (option.value.empty()) continue;
+    cases += fmt::format("    {}{}{}) {} ;;\n", option.name, option.short_name.empty() ? "" : "|",
+                         option.short_name,
+                         takes_path(option) ? "return" : "words='" + choices_of(option) + "'");
+  }
+  return fmt::format(R"sh(_trainlint() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} words='' lead=''
+  # Bash makes '=' a word of its own.
+  [[ $before != = ]] || before=${{COMP_WORDS[COMP_CWORD - 2]}}
+  [[ $word != = ]] || word=''
+  [[ $word != *,* ]] || lead=${{word%,*}},
+  COMPREPLY=()
+  case $before in
+{}    explain) words='{}' ;;
+    *) [[ $word != -* ]] || words='{}' ;;
+  esac
+  if [[ -z $words && $COMP_CWORD == 1 && -n $word && -z $(compgen -f -- "$word") ]]; then
+    words='{}'
+  fi
+  mapfile -t COMPREPLY < <(compgen -P "$lead" -W "$words" -- "${{word##*,}}")
+}}
+complete -o default -F _trainlint trainlint
+)sh",
+                     cases, rule_names(), names, command_names());
+}
+
+std::string zsh_completion() {
+  std::string script = fmt::format(
+      "#compdef trainlint\n\nif [[ $words[CURRENT-1] == explain ]]; then\n  compadd {}\n  return\n"
+      "fi\n_arguments -S \\\n",
+      rule_names());
+  for (const Option& option : all_options()) {
+    const std::string action = takes_path(option) ? "_files" : "(" + choices_of(option) + ")";
+    script += fmt::format("  \"*{}{}[{}]{}\" \\\n", option.name, option.value.empty() ? "" : "=",
+                          replaced(option.help, ':', "\\:"),
+                          option.value.empty() ? "" : ":value:" + action);
+  }
+  return script +
+         fmt::format("  '1:path:{{compadd {}; _files}}' '*:path:_files'\n", command_names());
+}
+
+std::string fish_completion() {
+  std::string script = fmt::format(
+      "complete -c trainlint -n __fish_use_subcommand -a '{}'\n"
+      "complete -c trainlint -n '__fish_seen_subcommand_from explain' -f -a '{}'\n",
+      command_names(), rule_names());
+  for (const Option& option : all_options()) {
+    const std::string value = takes_path(option) ? " -r" : " -x -a '" + choices_of(option) + "'";
+    script += fmt::format("complete -c trainlint -l {} -d \"{}\"{}\n", option.name.substr(2),
+                          option.help, option.value.empty() ? "" : value);
+  }
+  return script;
+}
+
+}  // namespace
+
+std::string help_text() {
+  constexpr size_t kColumn = 24;
+  std::string help = fmt::format("{}\n\nUsage:\n", kPurpose);
+  for (const Usage& usage : kUsages) {
+    help += fmt::format("  trainlint {:40}{}\n", spelled(usage), usage.help);
+  }
+  help += "\nOptions:\n";
+  for (const Option& option : all_options()) {
+    std::string usage = spelled(option);
+    if (usage.size() > kColumn) usage += "\n" + std::string(kColumn + 2, ' ');
+    help += fmt::format("  {:{}} {}\n", usage, kColumn, option.help);
+  }
+  return help + fmt::format("\nExit code: {}\n", kExitCodes);
+}
+
+std::string generate(std::string_view kind) {
+  if (kind == "man") return man_page();
+  if (kind == "bash") return bash_completion();
+  return kind == "zsh" ? zsh_completion() : fish_completion();
+}
+
+}  // namespace trainlint::cli

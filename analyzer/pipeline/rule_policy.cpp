@@ -1,0 +1,94 @@
+#include "analyzer/pipeline/rule_policy.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/GlobPattern.h>
+
+#include "analyzer/report/report.h"
+#include "analyzer/support/error.h"
+#include "analyzer/support/text.h"
+
+namespace trainlint::pipeline {
+namespace {
+
+Rules named_by(const std::vector<project::RulePattern>& patterns) {
+  Rules named;
+  for (const project::RulePattern& pattern : patterns) {
+    try {
+      llvm::append_range(named, rules_matching(pattern.text));
+    } catch (const Error& error) {
+      throw Error("{}: {}", pattern.place, error.what());
+    }
+  }
+  return named;
+}
+
+}  // namespace
+
+Rules rules_matching(std::string_view pattern) {
+  llvm::StringRef name = pattern;
+  name.consume_front("trainlint-");
+  llvm::Expected<llvm::GlobPattern> glob = llvm::GlobPattern::create(name == "all" ? "*" : name);
+  if (!glob) throw Error("'{}' is no valid pattern: {}", pattern, toString(glob.takeError()));
+  Rules matching;
+  std::vector<std::string_view> known{"all", "default"};
+  for (const rules::Rule& rule : rules::catalogue()) {
+    known.push_back(rule.name);
+    if (name == "default" ? rule.level != Level::kAdvice : glob->match(rule.name)) {
+      matching.push_back(&rule);
+    }
+  }
+  if (matching.empty()) {
+    const std::string hint = text::did_you_mean(name, known);
+    throw Error("unknown rule '{}'{}", pattern, hint.empty() ? "; see 'trainlint rules'" : hint);
+  }
+  return matching;
+}
+
+RulePolicy::RulePolicy(const project::Configuration& configuration,
+                       const std::vector<std::string>& select,
+                       const std::vector<std::string>& ignore) {
+  Rules selected = named_by(configuration.select);
+  if (selected.empty()) selected = rules_matching("default");
+  Rules ignored = named_by(configuration.ignore);
+  for (const auto& [pattern, level] : configuration.levels) {
+    for (const rules::Rule* rule : named_by({pattern})) {
+      if (level == "off") {
+        ignored.push_back(rule);
+        continue;
+      }
+      const Level chosen = report::level_named(level);
+      levels_.insert_or_assign(rule->name, LevelChange{rule->level, chosen});
+      // Raising advice to a warning asks for it.
+      if (configuration.select.empty() && chosen != Level::kAdvice) selected.push_back(rule);
+    }
+  }
+  if (!select.empty()) {
+    selected.clear();
+    ignored.clear();
+  }
+  for (const std::string& pattern : select) llvm::append_range(selected, rules_matching(pattern));
+  for (const std::string& pattern : ignore) llvm::append_range(ignored, rules_matching(pattern));
+  rules_ = rules_matching("all");
+  std::erase_if(rules_, [&](const rules::Rule* rule) {
+    return !llvm::is_contained(selected, rule) || llvm::is_contained(ignored, rule);
+  });
+  for (const auto& [paths, patterns] : configuration.path_ignores) {
+    path_ignores_.emplace_back(paths, named_by(patterns));
+  }
+}
+
+Level RulePolicy::level_of(const Finding& finding) const {
+  const auto change = levels_.find(finding.rule);
+  // A finding that its rule lowered, because it costs nothing, stays low.
+  if (change == levels_.end() || finding.level < change->second.usual) return finding.level;
+  return change->second.chosen;
+}
+
+bool RulePolicy::ignores(const Finding& finding) const {
+  return llvm::any_of(path_ignores_, [&](const auto& ignore) {
+    return ignore.first.match(finding.at.file) &&
+           std::ranges::count(ignore.second, finding.rule, &rules::Rule::name) > 0;
+  });
+}
+
+}  // namespace trainlint::pipeline

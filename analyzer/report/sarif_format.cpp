@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "analyzer/report/ci_formats.h"
+#include "analyzer/report/fingerprint.h"
+#include "analyzer/report/json_format.h"
+#include "analyzer/report/rule_pages.h"
+#include "analyzer/support/text.h"
+#include "analyzer/support/version.h"
+#include "rules/catalogue.h"
+
+namespace trainlint::report {
+namespace {
+
+using llvm::json::Array;
+using llvm::json::Object;
+
+constexpr const char* kSchema =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+constexpr const char* kBase = "%SRCROOT%";
+
+std::string uri_of(std::string_view path) {
+  std::string uri;
+  for (const char c : path) {
+    const bool is_plain = llvm::isAlnum(c) || llvm::StringRef("-._~/").contains(c);
+    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return uri;
+}
+
+std::string level_of(Level level) {
+  return std::string(level == Level::kAdvice ? "note" : name_of(level));
+}
+
+Object plain(std::string_view text) { return Object{{"text", text::valid_utf8(text)}}; }
+
+/// In a message, braces would start a placeholder.
+Object message(std::string_view text) {
+  std::string doubled;
+  for (const char c : text) doubled.append(c == '{' || c == '}' ? 2 : 1, c);
+  return plain(doubled);
+}
+
+/// The built-in description, for the pseudo-rule that the catalogue does not hold.
+rules::Rule rule_named(std::string_view name) {
+  const auto catalogue = rules::catalogue();
+  const auto rule = std::ranges::find(catalogue, name, &rules::Rule::name);
+  return rule != catalogue.end()
+             ? *rule
+             : rules::Rule{name, Level::kWarning, "A NOLINT comment silences nothing", nullptr};
+}
+
+Object describe(const rules::Rule& rule) {
+  const std::string_view page = rule_page(rule.name).empty() ? rule.summary : rule_page(rule.name);
+  Object help = plain(page);
+  help["markdown"] = std::string(page);
+  return Object{{"id", std::string(rule.name)},
+                {"shortDescription", plain(rule.summary)},
+                {"fullDescription", plain(rule.summary)},
+                {"help", std::move(help)},
+                {"defaultConfiguration", Object{{"level", level_of(rule.level)}}}};
+}
+
+class Writer {
+ public:
+  explicit Writer(const Report& report) : report_(report) {}
+
+  [[nodiscard]] Object run() const {
+    Array rules;
+    for (const std::string& name : report_.rules_run) rules.push_back(describe(rule_named(name)));
+    const std::string& folder = report_.working_folder;
+    const std::string base = "file://" + uri_of(folder) + (folder.ends_with('/') ? "" : "/");
+    return Object{{"tool", Object{{"driver", Object{{"name", "trainlint"},
+                                                    {"semanticVersion", kVersion},
+                                                    {"rules", std::move(rules)}}}}},
+                  {"originalUriBaseIds", Object{{kBase, Object{{"uri", base}}}}},
+                  {"columnKind", "unicodeCodePoints"},
+                  {"invocations", Array{invocation()}},
+                  {"results", results()}};
+  }
+
+ private:
+  [[nodiscard]] Object location(const SourcePosition& at) const {
+    Object physical{{"artifactLocation",
+                     Object{{"uri", uri_of(report_.shown(at.file))}, {"uriBaseId", kBase}}}};
+    if (at.line > 0) {
+      const auto [first, end] = report_.sources.character_columns(at);
+      physical["region"] =
+          Object{{"startLine", at.line}, {"startColumn", first}, {"endColumn", end}};
+    }
+    return Object{{"physicalLocation", std::move(physical)}};
+  }
+
+  [[nodiscard]] Object result(const Finding& finding, const std::string& fingerprint) const {
+    Array related;
+    for (const Note& note : finding.notes) {
+      Object place = location(note.at);
+      place["id"] = related.size() + 1;
+      place["message"] = message(note.message);
+      related.push_back(std::move(place));
+    }
+    const auto& rules = report_.rules_run;
+    return Object{{"ruleId", finding.rule},
+                  {"ruleIndex", std::ranges::find(rules, finding.rule) - rules.begin()},
+                  {"level", level_of(finding.level)},
+                  {"message", message(finding.message +
+                                      (finding.help.empty() ? "" : "\nhelp: " + finding.help))},
+                  {"locations", Array{location(finding.at)}},
+                  {"relatedLocations", std::move(related)},
+                  {"partialFingerprints", Object{{"trainlint/v1", fingerprint}}}};
+  }
+
+  [[nodiscard]] Array results() const {
+    const std::vector<std::string> hashes =
+        fingerprints(report_.findings, report_.sources, report_.working_folder);
+    Array all;
+    for (const auto& [finding, hash] : llvm::zip(report_.findings, hashes)) {
+      all.push_back(result(finding, hash));
+    }
+    return all;
+  }
+
+  /// Says which files were not read in full, so that no viewer shows them as clean.
+  [[nodiscard]] Object invocation() const {
+    Array notifications;
+    for (const FileReport& file : report_.files) {
+      if (file.status != Status::kFailed && file.status != Status::kPartial) continue;
+      notifications.push_back(
+          Object{{"level", file.status == Status::kFailed ? "error" : "warning"},
+                 {"message", message(fmt::format("{}: {}", name_of(file.status), file.reason))},
+                 {"locations", Array{location({file.path})}}});
+    }
+    return Object{{"executionSuccessful", report_.count(Status::kFailed) == 0},
+                  {"toolExecutionNotifications", std::move(notifications)}};
+  }
+
+  const Report& report_;
+};
+
+}  // namespace
+
+std::string format_sarif(const Report& report) {
+  return serialize(
+      Object{{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Array{Writer(report).run()}}});
+}
+
+}  // namespace trainlint::report

@@ -135,16 +135,20 @@ std::vector<ParsedUnit> parse_units(const std::vector<project::UnitPlan>& units,
                                     const std::string& root, const UnsavedFiles& unsaved,
                                     project::Cache& cache, const ParseSettings& settings) {
   Parser parser(root, unsaved, cache, settings);
-  std::vector<ParsedUnit> parsed(units.size());
+  std::vector<std::optional<ParsedUnit>> known(units.size());
+  if (settings.substitute) llvm::transform(units, known.begin(), settings.substitute);
   parallel_for(units.size(), settings.threads, [&](size_t at) {
-    parsed[at] = parser.load(units[at]).value_or(
-        ParsedUnit{.path = units[at].path, .failure = "not in the cache yet"});
+    if (!known[at]) known[at] = parser.load(units[at]);
   });
-  if (settings.cache_only) return parsed;
 
+  std::vector<ParsedUnit> parsed(units.size());
   std::vector<size_t> pending;
   for (size_t at = 0; at < units.size(); ++at) {
-    if (!parsed[at].ir) pending.push_back(at);
+    if (known[at]) {
+      parsed[at] = std::move(*known[at]);
+    } else {
+      pending.push_back(at);
+    }
   }
   order_for_cores(pending, units);
   std::mutex progress_mutex;

@@ -19,17 +19,6 @@ struct Progress {
   std::string file;  ///< The one that was started last.
 };
 
-struct ParseSettings {
-  project::Installation installation;
-  unsigned threads = 1;
-  Limits limits;
-  bool use_precompiled_header = true;
-  /// Starts no worker; units that are not in the cache fail. For callers that must not wait.
-  bool cache_only = false;
-  /// Called from several threads, one at a time.
-  std::function<void(const Progress&)> on_progress;
-};
-
 enum class Route : uint8_t { kCache, kPrecompiled, kPlain };
 
 struct ParsedUnit {
@@ -41,6 +30,17 @@ struct ParsedUnit {
   Problems problems;
   Route route = Route::kCache;
   std::string misfit;  ///< Why the precompiled header was not used.
+};
+
+struct ParseSettings {
+  project::Installation installation;
+  unsigned threads = 1;
+  Limits limits;
+  bool use_precompiled_header = true;
+  /// If set, sees each unit first, and may supply it in place of the cache and the worker.
+  std::function<std::optional<ParsedUnit>(const project::UnitPlan&)> substitute;
+  /// Called from several threads, one at a time.
+  std::function<void(const Progress&)> on_progress;
 };
 
 /// The IR of each unit, in order: from the cache, or from worker processes that run Clang.

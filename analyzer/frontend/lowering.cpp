@@ -97,4 +97,15 @@ std::unique_ptr<clang::ASTConsumer> make_lowering_consumer(clang::CompilerInstan
   return std::make_unique<LoweringConsumer>(compiler, std::move(is_project_file), unit);
 }
 
+ir::Unit lower_parsed(clang::CompilerInstance& compiler, ProjectFilter is_project_file,
+                      const std::vector<const clang::Decl*>& roots) {
+  ir::Unit unit;
+  const clang::SourceManager& sources = compiler.getSourceManager();
+  UnitBuilder builder(sources, compiler.getLangOpts(), std::move(is_project_file), unit);
+  builder.location(sources.getLocForStartOfFile(sources.getMainFileID()));  // takes index 0
+  compiler.getDiagnostics().setSuppressAllDiagnostics(true);
+  lower_declarations({compiler.getSema(), builder, TokenRecorder()}, roots);
+  return unit;
+}
+
 }  // namespace trainlint::frontend

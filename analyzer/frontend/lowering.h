@@ -3,12 +3,14 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/ir/unit.h"
 
 namespace clang {
 class ASTConsumer;
 class CompilerInstance;
+class Decl;
 }  // namespace clang
 
 namespace trainlint::frontend {
@@ -23,5 +25,10 @@ using ProjectFilter = std::function<bool(std::string_view path)>;
 std::unique_ptr<clang::ASTConsumer> make_lowering_consumer(clang::CompilerInstance& compiler,
                                                            ProjectFilter is_project_file,
                                                            ir::Unit& unit);
+
+/// Lowers top-level declarations that a host such as clangd has parsed without errors. It may
+/// instantiate templates, and leaves the host's diagnostics off.
+ir::Unit lower_parsed(clang::CompilerInstance& compiler, ProjectFilter is_project_file,
+                      const std::vector<const clang::Decl*>& roots);
 
 }  // namespace trainlint::frontend

@@ -3,6 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSet.h>
 
+#include <set>
+
 #include "analyzer/pipeline/file_status.h"
 #include "analyzer/pipeline/suppression.h"
 #include "analyzer/project/plan.h"
@@ -88,6 +90,16 @@ std::vector<driver::ParsedUnit> parse(const project::Plan& plan, const std::stri
   return units;
 }
 
+void select_included_headers(const std::vector<driver::ParsedUnit>& units,
+                             std::vector<std::string>& selected) {
+  std::set<std::string> files(selected.begin(), selected.end());
+  for (const driver::ParsedUnit& unit : units) {
+    if (!std::ranges::binary_search(selected, unit.path)) continue;
+    files.insert(unit.files_read.begin(), unit.files_read.end());
+  }
+  selected.assign(files.begin(), files.end());
+}
+
 /// Whether a finding's site, or its path from the loop, lies in what the user asked about.
 bool is_shown(const Finding& finding, const project::Plan& plan,
               const project::Configuration& configuration) {
@@ -109,8 +121,9 @@ report::Report lint_project(const project::Root& root, const Request& request,
   const project::Configuration configuration = project::read_configuration(root.configuration);
   const RulePolicy policy(configuration, request.select, request.ignore);
   const std::optional<report::Baseline> baseline = baseline_for(request, configuration);
-  const project::Plan plan = plan_for(root, configuration, request, cache);
+  project::Plan plan = plan_for(root, configuration, request, cache);
   const std::vector<driver::ParsedUnit> units = parse(plan, root.folder, request, cache);
+  if (request.selects_included_headers) select_included_headers(units, plan.selected_files);
 
   report::Report report = empty_report(request);
   analysis::Input input{.step_functions = configuration.step_functions,

@@ -13,6 +13,8 @@ namespace trainlint::pipeline {
 struct Request {
   std::string working_folder;      ///< Absolute. Every other path may be relative to it.
   std::vector<std::string> paths;  ///< Their projects are analyzed; they select what is reported.
+  /// Also reports in the headers that the selected sources read, as a compiler would.
+  bool selects_included_headers = false;
   UnsavedFiles unsaved;
 
   std::vector<std::string> select;  ///< Rule names, globs or "all"; empty for the default.

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/facts/facts.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace trainlint::analysis {
 
@@ -11,6 +12,11 @@ Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
   }
   find_steps();
   find_model_calls();
+  for (const Operation& operation : llvm::drop_begin(run_.operations)) {
+    ScopeId id = operation.scope;
+    while (id != 0 && !loop_indices_.contains(id)) id = scope(id).parent;
+    if (id != 0) loop_at(id).operations.push_back(&operation);
+  }
   llvm::sort(loops_, [](const BatchLoop& a, const BatchLoop& b) { return a.scope < b.scope; });
   for (const auto& [index, loop] : llvm::enumerate(loops_)) loop_indices_[loop.scope] = index;
 }
@@ -41,22 +47,23 @@ ScopeId Facts::step_of(const Operation& backward) const {
 }
 
 void Facts::find_steps() {
+  llvm::SmallSetVector<ScopeId, 4> steps;
   for (const Operation& operation : llvm::drop_begin(run_.operations)) {
     const ScopeId step = operation.kind == OpKind::kBackward ? step_of(operation) : 0;
-    if (step != 0) loop_at(step).is_step = true;
+    if (step != 0) steps.insert(step);
     for (ScopeId id = operation.scope; id != 0 && run_.has_named_steps; id = scope(id).parent) {
       if (!scope(id).is_named_step) continue;
       const ScopeId loop = loop_around(id);
-      loop_at(loop != 0 ? loop : id).is_step = true;
+      steps.insert(loop != 0 ? loop : id);
     }
+  }
+  for (const ScopeId step : steps) {
+    // A function that holds whole training loops is not itself called once per step.
+    if (!scope(step).is_outside || steps.size() == 1) loop_at(step).is_step = true;
   }
   enclosing_step_.resize(run_.scopes.size());
   for (ScopeId id = 1; id < run_.scopes.size(); ++id) {
     enclosing_step_[id] = loop_indices_.contains(id) ? id : enclosing_step_[scope(id).parent];
-  }
-  for (const Operation& operation : llvm::drop_begin(run_.operations)) {
-    if (const ScopeId step = step_around(operation.scope))
-      loop_at(step).operations.push_back(&operation);
   }
 }
 
@@ -70,7 +77,8 @@ void Facts::find_model_calls() {
     for (ScopeId id = operation.scope; id > step; id = scope(id).parent) {
       if (scope(id).module != 0 && !scope(id).reaches_backward) call = id;
     }
-    if (call == 0 && !operation.has_weights) continue;
+    // A constructor's trial run is not a use of the model.
+    if (call == 0 ? !operation.has_weights : scope(call).is_constructor) continue;
     const ScopeId made_in = call != 0 ? scope(call).parent : operation.scope;
     // A loop that runs the model for this step's loss is part of the step.
     const ScopeId nearest = loop_around(made_in);

@@ -21,7 +21,7 @@ struct ModelCall {
 struct BatchLoop {
   ScopeId scope = 0;
   bool is_step = false;
-  /// For a step, all that a pass does, apart from steps nested in it.
+  /// All that a pass does, apart from the batch loops nested in it.
   std::vector<const Operation*> operations;
   std::vector<ModelCall> model_calls;
 };

@@ -47,6 +47,15 @@ const Operation* recorded(const Facts& facts, OpId id) {
   return id != 0 ? &facts.operation(id) : nullptr;
 }
 
+/// Whether the timed work was waited for, and just an operation or two on its result came after.
+bool only_tidies_up(const Facts& facts, const Reading& start, const Reading& stop) {
+  constexpr unsigned kFewLaunches = 2;
+  const Operation* wait = recorded(facts, stop.queue.wait_op);
+  return wait != nullptr && wait->wait != Wait::kUpload && stop.queue.wait > start.tick &&
+         stop.queue.heavy_launch < stop.queue.wait &&
+         stop.queue.launches_since_wait <= kFewLaunches;
+}
+
 }  // namespace
 
 std::vector<Timer> find_timers(const Facts& facts) {
@@ -62,12 +71,13 @@ std::vector<Timer> find_timers(const Facts& facts) {
     if (stop.is_from_earlier_pass || !done.emplace(interval.start, interval.stop).second) continue;
     Timer timer{visible_end(facts, start, stop), visible_end(facts, stop, start)};
     if (stop.queue.is_pending() && stop.queue.launch > start.tick) {
-      timer.stops_early = !spans_paced_loop(facts, start, stop);
+      timer.stops_early =
+          !spans_paced_loop(facts, start, stop) && !only_tidies_up(facts, start, stop);
       timer.work = recorded(facts, stop.queue.launch_op);
     } else if (start.queue.heavy_launch > start.queue.wait && stop.queue.wait > start.tick &&
                stop.queue.heavy_launch < start.tick) {
       timer.work = recorded(facts, start.queue.launch_op);
-      timer.wait = recorded(facts, stop.queue.wait_op);
+      timer.wait = recorded(facts, stop.queue.drain_op);
       timer.shows_earlier_work =
           timer.wait != nullptr && timer.wait->wait != Wait::kUnseen &&
           facts.scope(facts.loop_around(timer.wait->scope)).begin < start.tick;

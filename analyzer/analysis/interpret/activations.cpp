@@ -7,9 +7,12 @@
 namespace trainlint::analysis {
 namespace {
 
-/// A function is entered this often under the same facts; then its summary is used. So the cost
-/// of a program grows with its code, however many paths its calls have.
-constexpr unsigned kEntriesPerContext = 48;
+/// Under the same facts a function is entered this often, and further while it has cost little;
+/// then its summary is used. So a program's cost grows with its code, not with its paths.
+constexpr unsigned kFewestEntries = 6;
+constexpr size_t kEffortPerContext = 2'000;
+/// Skipping code that builds a model would leave layers out of it.
+constexpr size_t kEffortPerBuildingContext = 50'000;
 constexpr unsigned kDeepestCall = 4000;
 
 }  // namespace
@@ -23,24 +26,33 @@ Value Interpreter::invoke(FunctionRef function, const Value& self,
 }
 
 size_t Interpreter::context_key(const void* code, llvm::ArrayRef<Operand> arguments) {
+  const llvm::SmallVector<Tensor, 4> tensors = tensors_in(*this, arguments);
   ScopeId loop = 0;
-  ObjectId model = 0;
+  ScopeId model_call = 0;
   bool found_step = false;
   bool is_rare = false;
   bool rare_in_loop = false;
   for (ScopeId id = recorder.scope(); id != 0; id = recorder.scope(id).parent) {
     const Scope& scope = recorder.scope(id);
     is_rare = is_rare || scope.is_rare || scope.resets_its_test;
-    if (scope.module != 0) model = scope.module;
+    if (scope.module != 0) model_call = id;
     if (scope.kind != ScopeKind::kLoop || found_step) continue;
     loop = id;
     rare_in_loop = is_rare;
     found_step = scope.reaches_backward;
   }
+  // Inside a model that is run for no batch loop's record, only its class matters.
+  const Object& outermost = heap[recorder.scope(model_call).module];
+  const void* model = &outermost;
+  const bool is_recorded = !recorder.is_exploring() && loop != 0 && loop < model_call;
+  if (model_call != 0 && !is_recorded && !tensors.empty()) {
+    model = outermost.record.entity;
+    loop = 0;
+  }
   const Modes modes = recorder.modes();
   llvm::hash_code key = llvm::hash_combine(code, loop, model, rare_in_loop, recorder.is_exploring(),
                                            modes.autocast, modes.grad);
-  for (const Tensor& tensor : tensors_in(*this, arguments)) {
+  for (const Tensor& tensor : tensors) {
     key = llvm::hash_combine(key, tensor.device, tensor.dtype, tensor.layout);
   }
   for (const Operand& argument : arguments) {
@@ -51,12 +63,13 @@ size_t Interpreter::context_key(const void* code, llvm::ArrayRef<Operand> argume
 }
 
 Value Interpreter::reuse(const Summary& summary) {
+  const auto& [before, after] = *summary.modes;
   for (size_t i = 0; i < kModeCount; ++i) {
-    if (summary.before[i] == summary.after[i]) continue;
-    if (const auto* queue = summary.after[i].as<Queue>()) {
-      recorder.replay(*summary.before[i].as<Queue>(), *queue);
+    if (before[i] == after[i]) continue;
+    if (const auto* queue = after[i].as<Queue>()) {
+      recorder.replay(*before[i].as<Queue>(), *queue);
     } else {
-      recorder.set(static_cast<Mode>(i), summary.after[i]);
+      recorder.set(static_cast<Mode>(i), after[i]);
     }
   }
   Value result = summary.result;
@@ -82,15 +95,19 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
     return returns_tensor && !given.empty() ? given.front() : Value{};
   }
   Summary& summary = summaries_[context_key(&body, arguments)];
-  if (!constructs && summary.times_entered >= kEntriesPerContext) return reuse(summary);
-  const bool is_last_entry = ++summary.times_entered == kEntriesPerContext;
-  if (is_last_entry) summary.before = summary.after = recorder.get_all();
+  if (summary.modes) return reuse(summary);
+  const bool may_be_last = !constructs && ++summary.times_entered >= kFewestEntries;
+  const std::optional<ModeValues> before =
+      may_be_last ? std::optional(recorder.get_all()) : std::nullopt;
+  const size_t effort_before = effort_left_;
+  const unsigned modules_before = modules_made;
 
   const ScopeId id = recorder.enter(ScopeKind::kCall);
   if (is_function) {
     Scope& scope = recorder.scope(id);
     if (receiver != nullptr && receiver->module) scope.module = self;
     scope.is_dataset = receiver != nullptr && receiver->library_class.starts_with("torch::data::");
+    scope.is_constructor = constructs;
     scope.is_named_step =
         llvm::is_contained(resolver_.symbols().input().step_functions, frame.function->name);
   }
@@ -103,9 +120,12 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   --active_[{&body, self}];
   --call_depth_;
   recorder.leave(id);
-  if (is_last_entry) {
+  summary.effort += effort_before - effort_left_;
+  summary.builds = summary.builds || modules_made != modules_before;
+  if (before && summary.effort > (summary.builds ? kEffortPerBuildingContext : kEffortPerContext)) {
     summary.result = result;
-    summary.after = recorder.get_all();
+    summary.modes =
+        std::make_unique<std::array<ModeValues, 2>>(std::array{*before, recorder.get_all()});
   }
   return result;
 }
@@ -124,11 +144,8 @@ Value Interpreter::run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> param
   if (self != nullptr && function != nullptr && &body == &function->body &&
       function->role == ir::FunctionRole::kConstructor) {
     const ObjectId id = frame_->self.objects().front();
-    // An instance's constructor may be the template's, whose class has no arguments.
-    const bool is_own =
-        without_template_arguments(self->record ? self->record->name : "") == function->owner;
     const ClassRef record =
-        is_own ? self->record : resolver_.record(function->owner, *frame_->unit);
+        self->record ? resolver_.ancestor(self->record, function->owner) : ClassRef{};
     if (record) initialize_members(id, record, function->initializers);
     if (self->module) recorder.scope(recorder.scope()).module = id;
   }

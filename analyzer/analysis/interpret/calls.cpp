@@ -17,7 +17,7 @@ int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
   bool fits = false;
   if (const Object* object = heap.first(given)) {
     if (object->record) {
-      fits = parameter.is_library || resolver_.derives_from(object->record, parameter.name);
+      fits = parameter.is_library || resolver_.ancestor(object->record, parameter.name);
     } else if (object->kind == ObjectKind::kRecord) {
       fits = parameter.is_library;
     } else {
@@ -146,7 +146,7 @@ Value Interpreter::dispatch_to(ObjectId id, Call call) {
   const bool is_library = node != nullptr && node->has(ir::kLibrary);
   const std::string_view signature = node != nullptr ? node->signature : std::string_view();
   if (object.record && !(is_static && (is_library || torch::is_libtorch_name(node->owner)))) {
-    const ClassRef named = is_static ? resolver_.record(node->owner, *frame_->unit) : ClassRef{};
+    const ClassRef named = is_static ? resolver_.ancestor(object.record, node->owner) : ClassRef{};
     if (const FunctionRef method =
             resolve(call.name, signature, call.arguments, named ? named : object.record)) {
       if (call.name == "step" && torch::is_optimizer_class(object.library_class)) {

@@ -104,7 +104,12 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
 Operand Interpreter::field(const ir::Node& node) {
   Operand base = dereferenced(operand(node.children[0]));
   if (base.value.is<Scalar>()) return base;  // the parts of a timespec are one reading
-  if (base.value.is<Tensor>() && node.name == "value") return base;
+  // A tensor stands for the struct of tensors that a user's transform makes of a loader's batch.
+  if (base.value.is<Tensor>()) {
+    const ir::TypeKind kind = type_of(node.type).kind;
+    return kind == ir::TypeKind::kUnknown || kind >= ir::TypeKind::kTensor ? Operand{base.value}
+                                                                           : Operand{};
+  }
   if (!base.value.is<Objects>() && base.type != nullptr &&
       base.type->kind == ir::TypeKind::kClass) {
     base.value = outside_value(*base.type, *frame_->unit);
@@ -240,10 +245,7 @@ Operand Interpreter::assignment(const ir::Node& node) {
   if (op == "=") {
     const Object* tie = target.place.empty() ? heap.first(target.value) : nullptr;
     if (tie != nullptr && tie->kind == ObjectKind::kTie) {
-      for (const auto& [i, item] : llvm::enumerate(tie->items)) {
-        const Place part = heap.elements(source.value, Value::number(static_cast<double>(i)));
-        assign({.place = {item.cell}}, source.value.is<Tensor>() ? source.value : store.read(part));
-      }
+      assign_through(*tie, source.value);
     } else if (target.place.empty() && target.value.is<Tensor>()) {
       write_into_view(*this, *target.value.as<Tensor>(), source);
     } else {
@@ -266,6 +268,19 @@ Operand Interpreter::assignment(const ir::Node& node) {
     assign(target, target.value);
   }
   return target;
+}
+
+void Interpreter::assign_through(const Object& tie, const Value& whole) {
+  for (const auto& [i, item] : llvm::enumerate(tie.items)) {
+    const Place cells = heap.elements(whole, Value::number(static_cast<double>(i)));
+    const Value part = whole.is<Tensor>() ? whole : store.read(cells);
+    const Object* nested = heap.first(store.read(item.cell));
+    if (nested != nullptr && nested->kind == ObjectKind::kTie && nested != &tie) {
+      assign_through(*nested, part);
+    } else {
+      assign({.place = {item.cell}}, part);
+    }
+  }
 }
 
 void Interpreter::assign(const Operand& target, Value value) {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 
+#include <memory>
 #include <unordered_map>
 
 #include "analyzer/analysis/link/resolver.h"
@@ -54,9 +55,11 @@ class Interpreter final : private Context {
   /// What a call did the last time that it was entered under the same facts.
   struct Summary {
     unsigned times_entered = 0;
+    size_t effort = 0;
+    bool builds = false;  ///< It makes modules.
     Value result;
-    ModeValues before;
-    ModeValues after;
+    /// Before and after it. Set once the summary stands in for further calls.
+    std::unique_ptr<std::array<ModeValues, 2>> modes;
   };
 
   // interpreter.cpp: the program and its variables
@@ -86,6 +89,7 @@ class Interpreter final : private Context {
   Value logical(const ir::Node& node);
   Operand assignment(const ir::Node& node);
   void assign(const Operand& target, Value value) override;
+  void assign_through(const Object& tie, const Value& whole);
   void note_reset(const Place& place);
   Value closure(const ir::Node& node);
 

@@ -29,7 +29,7 @@ bool Interpreter::is_instance(const Operand& operand, const ir::Type& type) {
   }
   const Object* object = heap.first(operand.value);
   if (object == nullptr) return false;
-  return object->record ? resolver_.derives_from(object->record, type.name)
+  return object->record ? static_cast<bool>(resolver_.ancestor(object->record, type.name))
                         : object->library_class == type.name;
 }
 

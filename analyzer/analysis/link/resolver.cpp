@@ -64,9 +64,10 @@ FunctionRef Resolver::function(std::string_view name, const Wanted& wanted) {
   const auto score = [&](FunctionRef candidate) -> std::optional<int> {
     if (candidate->is_file_local && candidate.unit != wanted.from) return std::nullopt;
     if (!wanted.signature.empty() && candidate->signature == wanted.signature) return kExact;
-    // A template may end in a parameter pack.
+    // A template may end in a parameter pack, and a definition with errors loses its defaults.
     const bool fits = accepts(*candidate.entity, wanted.argument_count);
-    if (!fits && !candidate->is_pattern) return std::nullopt;
+    const bool has_room = wanted.argument_count < candidate->parameters.size();
+    if (!fits && !has_room && !candidate->is_pattern) return std::nullopt;
     return (fits ? 0 : -kExact) + (wanted.fit ? wanted.fit(candidate) : 0);
   };
   const FunctionRef found = best_of(symbols_.functions(name), *wanted.from, score);
@@ -123,19 +124,13 @@ const std::vector<ClassRef>& Resolver::lineage(ClassRef record) {
   return line;
 }
 
-std::string_view Resolver::library_base(ClassRef record,
-                                        llvm::function_ref<bool(std::string_view)> test) {
+ClassRef Resolver::ancestor(ClassRef record, std::string_view name) {
   for (const ClassRef owner : lineage(record)) {
-    for (const ir::TypeId id : owner->bases) {
-      const ir::Type& base = owner.unit->types[id];
-      if (base.is_library && test(base.name)) return base.name;
-    }
+    const std::string_view own = owner->name;
+    if (own == name || (own.ends_with('>') && without_template_arguments(own) == name))
+      return owner;
   }
   return {};
-}
-
-bool Resolver::derives_from(ClassRef record, std::string_view base) {
-  return llvm::any_of(lineage(record), [&](ClassRef owner) { return owner->name == base; });
 }
 
 std::vector<ClassRef> Resolver::concrete_classes(std::string_view name, const ir::Unit& from) {

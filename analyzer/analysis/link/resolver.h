@@ -35,9 +35,10 @@ class Resolver {
 
   /// The project's classes that `record` derives from directly.
   std::vector<ClassRef> bases(ClassRef record);
-  /// The name of the first base outside the project, direct or not, that satisfies `test`.
-  std::string_view library_base(ClassRef record, llvm::function_ref<bool(std::string_view)> test);
-  bool derives_from(ClassRef record, std::string_view base);
+
+  /// `record` or the base of it that has this name. Code in a template names the template, and
+  /// means the instance.
+  ClassRef ancestor(ClassRef record, std::string_view name);
   /// The classes of this program that an object of the named type may have.
   std::vector<ClassRef> concrete_classes(std::string_view name, const ir::Unit& from);
 

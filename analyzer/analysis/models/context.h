@@ -64,6 +64,7 @@ class Context {
   Store store;
   Recorder recorder;
   Heap heap;
+  unsigned modules_made = 0;
 
   /// A custom autograd function whose forward pass has run and whose backward pass has not.
   struct PendingBackward {

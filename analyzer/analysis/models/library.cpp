@@ -22,6 +22,8 @@ namespace {
 using ir::TypeKind;
 using torch::is_one_of;
 
+constexpr Options kChosenAtRunTime{.device = Device::kGpu};
+
 /// `device(...)`, `dtype(...)` and the rest, as methods of TensorOptions or as free functions.
 std::optional<Value> apply_options_call(const Options& self, std::string_view name,
                                         const Call& call) {
@@ -241,11 +243,12 @@ Value construct_library_value(Context& context, const ir::Type& type,
     case TypeKind::kInteger:
     case TypeKind::kFloating:
       return arguments.empty() ? Value::number(0) : adapt_to_library_type(first, type);
+    case TypeKind::kDevice:
+      return first.is<Unknown>() ? kChosenAtRunTime : adapt_to_library_type(first, type);
     case TypeKind::kClass:
       break;
     default:
-      if (arguments.size() == 1 || type.kind == TypeKind::kDevice)
-        return adapt_to_library_type(first, type);
+      if (arguments.size() == 1) return adapt_to_library_type(first, type);
       return call_unread(context, "a constructor", arguments, nullptr);
   }
   const std::string_view name = type.name;
@@ -289,7 +292,8 @@ Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operan
     }
   }
   const Value plain = call_plain(context, {.name = name, .result = result}, operands);
-  if (tensors.empty()) return plain;
+  if (tensors.empty())
+    return result != nullptr && result->kind == TypeKind::kDevice ? kChosenAtRunTime : plain;
   Operation operation = operation_on(context, name, tensors);
   operation.kind = OpKind::kUnread;
   operation.wait = Wait::kUnseen;

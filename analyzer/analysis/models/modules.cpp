@@ -120,6 +120,7 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
                        llvm::ArrayRef<Operand> arguments) {
   Object& object = context.heap[id];
   if (object.module) return;
+  ++context.modules_made;
   object.module = info;
   object.weights = context.store.allocate(Tensor{.device = Device::kCpu,
                                                  .dtype = Dtype::kFloat,

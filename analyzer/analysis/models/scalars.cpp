@@ -190,7 +190,8 @@ Scalar disjunction(const Scalar& one, const Scalar& other) {
 
 Scalar presence_of(const Operand& operand) {
   if (operand.value.is<Null>()) return {.constant = 0};
-  const bool is_known = operand.value.is<Objects>() || operand.value.is<Tensor>();
+  const bool is_known =
+      operand.value.is<Objects>() || operand.value.is<Tensor>() || operand.value.is<Pointer>();
   if (is_known && !operand.value.may_be_null) return {.constant = 1};
   Scalar test{.when_missing = false};
   if (operand.place.size() == 1) test.add_source(operand.place.front());

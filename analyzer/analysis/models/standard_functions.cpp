@@ -13,7 +13,8 @@ using torch::is_one_of;
 Value make_tie(Context& context, llvm::ArrayRef<Operand> targets) {
   const ObjectId id = context.heap.create(ObjectKind::kTie);
   for (const Operand& target : targets) {
-    const CellId cell = target.place.empty() ? context.store.allocate({}) : target.place.front();
+    const CellId cell =
+        target.place.empty() ? context.store.allocate(target.value) : target.place.front();
     context.heap[id].items.push_back({cell});
   }
   return Value::object(id);
@@ -85,12 +86,12 @@ std::optional<Value> call_standard_function(Context& context, const Call& call) 
     const Value index = Value::number(call.node != nullptr ? call.node->number : 0);
     return context.store.read(context.heap.elements(call.argument(0), index));
   }
-  if (is_one_of(name, "make_tuple make_pair forward_as_tuple")) {
+  if (is_one_of(name, "make_tuple make_pair")) {
     llvm::SmallVector<Value, 3> items;
     for (const Operand& argument : call.arguments) items.push_back(argument.value);
     return context.heap.make(ObjectKind::kTuple, items);
   }
-  if (name == "tie") return make_tie(context, call.arguments);
+  if (is_one_of(name, "tie forward_as_tuple")) return make_tie(context, call.arguments);
   if (is_one_of(name, "begin end")) return context.call_method(call.argument(0), name, {});
   if (is_one_of(name, "swap exchange") && call.arguments.size() == 2) {
     context.assign(call.arguments[0], call.argument(1));

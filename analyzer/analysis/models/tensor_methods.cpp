@@ -287,7 +287,9 @@ Value call_tensor_method(Context& context, const Call& call) {
     Operation access = operation_on(context, name, {tensor});
     access.kind = OpKind::kRawAccess;
     context.recorder.record(std::move(access), Launch::kNone);
-    return {};
+    Value memory = Pointer{};
+    memory.may_be_null = call.self.value.may_be_null;
+    return memory;
   }
   if (call.result_kind() != ir::TypeKind::kUnknown && call.result_kind() < ir::TypeKind::kTensor &&
       torch::find_operator(name) == nullptr) {

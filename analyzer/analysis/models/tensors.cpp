@@ -317,7 +317,13 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
   const Tensor computed = finish(context, std::move(operation), launch);
   if (is_in_place && operands[0].place.size() == 1)
     context.store.write(operands[0].place[0], computed);
-  return package(context, *op, name, operands, result, computed);
+  Value packaged = package(context, *op, name, operands, result, computed);
+  // A tensor of no elements is a common way to say "none".
+  if (op->work == Work::kFactory &&
+      constants_in(context, operands[0].value) == std::vector<double>{0}) {
+    packaged.may_be_null = true;
+  }
+  return packaged;
 }
 
 Value apply_tensor_operator(Context& context, std::string_view op,

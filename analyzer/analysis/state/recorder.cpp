@@ -88,13 +88,16 @@ OpId Recorder::record(Operation operation, Launch launch) {
   operation.tick = tick();
   if (launch != Launch::kNone && run_.may_be_on_gpu(operation.result)) {
     state.launch = operation.tick;
+    ++state.launches_since_wait;
     if (launch == Launch::kHeavy) state.heavy_launch = operation.tick;
     if (launch == Launch::kHeavy || state.heavy_launch <= state.wait) state.launch_op = id;
   }
   // What an operator launches after its own wait is too little to count as pending.
   if (operation.wait != Wait::kNone && waits_for_gpu) {
+    if (state.heavy_launch > state.wait) state.drain_op = id;
     state.wait = tick();
     state.wait_op = id;
+    state.launches_since_wait = 0;
   }
   if (state != queue()) set(Mode::kQueue, state);
   if (id == 0) return id;

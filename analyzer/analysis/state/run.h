@@ -30,9 +30,10 @@ struct Scope {
   bool reaches_update = false;
   bool computes = false;  ///< Something under it works on tensors.
 
-  ObjectId module = 0;         ///< kCall: the module whose method it is.
-  bool is_dataset = false;     ///< kCall: a dataset's `get`.
-  bool is_named_step = false;  ///< kCall: the user declared the callee to be a step.
+  ObjectId module = 0;          ///< kCall: the module whose method it is.
+  bool is_constructor = false;  ///< kCall
+  bool is_dataset = false;      ///< kCall: a dataset's `get`.
+  bool is_named_step = false;   ///< kCall: the user declared the callee to be a step.
 
   CellId first_cell = 0;    ///< kLoop: earlier cells outlive its passes.
   bool is_outside = false;  ///< kLoop: the loop of a library's unseen caller.

@@ -108,8 +108,10 @@ struct Queue {
   Tick launch = 0;
   Tick heavy_launch = 0;  ///< A layer, a backward pass, a weight update or a custom kernel.
   Tick wait = 0;
+  unsigned launches_since_wait = 0;
   OpId launch_op = 0;
   OpId wait_op = 0;
+  OpId drain_op = 0;       ///< The last wait that found heavy work pending.
   ScopeId paced_loop = 0;  ///< The last finished loop whose every pass waited.
 
   [[nodiscard]] bool is_pending() const { return launch > wait; }

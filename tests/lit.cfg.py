@@ -25,13 +25,21 @@ config.environment["Torch_DIR"] = str(libtorch)
 config.environment["CUDA_HOME"] = str(build / "no-cuda-toolkit")
 config.environment["HOME"] = str(build / "tests" / "home")
 
+inputs = Path(__file__).parent / "Inputs"
 config.substitutions += [
+    # The first two enter a new folder of the test's own.
+    ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
+    ("%split", f"rm -rf %t && split-file %s %t && cd %t && cp {inputs}/loop.h ."),
+    ("%sync", "%trainlint --select=sync-in-step"),
+    ("%exits", f"{inputs}/exits"),
+    ("%inputs", str(inputs)),
     ("%trainlint", str(build / "bin" / "trainlint")),
     ("%libtorch", str(libtorch)),
     ("%checkout", str(Path(__file__).parent.parent)),
     ("%build", str(build)),
     ("%python", config.python),
     ("%cxx", config.cxx),
+    ("%ccache", os.environ.get("CCACHE_DIR", str(Path.home() / ".cache" / "ccache"))),
 ]
 
 autocast_header = libtorch / "ATen" / "autocast_mode.h"
@@ -39,5 +47,12 @@ if autocast_header.is_file() and "set_autocast_enabled" in autocast_header.read_
     config.available_features.add("autocast-device-api")
 if lit_config.params.get("full"):
     config.available_features.add("full")
+if older := lit_config.params.get("older_libtorch"):
+    config.available_features.add("older-libtorch")
+    config.substitutions.append(("%older_libtorch", older))
+if Path("/usr/include/ATen").is_dir():
+    config.available_features.add("system-libtorch")
+if libtorch != Path("/usr/include"):
+    config.available_features.add("own-libtorch")
 if shutil.which("pre-commit"):
     config.available_features.add("pre-commit")

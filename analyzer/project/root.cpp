@@ -56,7 +56,8 @@ Root marked_root(const std::string& folder, const RootRequest& request) {
 
   if (root.database.empty()) {
     const auto place = find_database(folder, work_tree);
-    if (place && owns(place->project_folder)) {
+    // Seen from inside a build folder, its database describes some other tree.
+      if (place && owns(place->project_folder) && !is_build_folder(place->project_folder)) {
       root.database = place->path;
       if (root.folder.empty()) root.folder = place->project_folder;
     }

@@ -27,10 +27,8 @@ bool is_generated_or_installed(const std::string& folder) {
                          name)) {
     return true;
   }
-  const auto holds = [&](const char* entry) { return paths::exists(folder + "/" + entry); };
-  // A build made among the sources leaves the same marks.
-  return (holds("CMakeCache.txt") && !holds("CMakeLists.txt")) || holds("meson-private") ||
-         holds("pyvenv.cfg") || holds("conda-meta");
+  return is_build_folder(folder) || paths::exists(folder + "/pyvenv.cfg") ||
+         paths::exists(folder + "/conda-meta");
 }
 
 class Walker {
@@ -153,6 +151,11 @@ SourceTree scan_tree(const std::string& root, const std::vector<std::string>& na
   for (const std::string& path : named) walker.add(path, kAnyDepth);
   walker.add(root, depth);
   return std::move(walker).finish();
+}
+
+bool is_build_folder(const std::string& folder) {
+  const auto holds = [&](const char* entry) { return paths::exists(folder + "/" + entry); };
+  return (holds("CMakeCache.txt") && !holds("CMakeLists.txt")) || holds("meson-private");
 }
 
 bool is_in_skipped_folder(const std::string& path, const std::string& root) {

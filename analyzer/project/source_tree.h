@@ -34,6 +34,9 @@ struct SourceTree {
 SourceTree scan_tree(const std::string& root, const std::vector<std::string>& named,
                      unsigned depth = kAnyDepth);
 
+/// Whether CMake or Meson made the folder, apart from the sources.
+bool is_build_folder(const std::string& folder);
+
 /// Whether scanning `root` would pass `path` by because of a folder that holds it.
 bool is_in_skipped_folder(const std::string& path, const std::string& root);
 

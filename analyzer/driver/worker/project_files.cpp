@@ -11,6 +11,7 @@ ProjectFiles::ProjectFiles(const Job& job) : job_(job) {
   own_.insert(job.unit.path);
   own_.insert_range(job.unit.headers);
   foreign_.insert_range(job.unit.library_headers);
+  foreign_.insert(paths::real(job.precompiled_header));  // The cache may be inside the project.
 }
 
 const ProjectFiles::File& ProjectFiles::look_up(std::string_view path) {

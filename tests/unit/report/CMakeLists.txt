@@ -1,0 +1,1 @@
+trainlint_unit_tests(report_tests SOURCES report_test.cpp LIBRARIES trainlint_report)

@@ -1,0 +1,1 @@
+trainlint_unit_tests(support_tests SOURCES support_test.cpp LIBRARIES trainlint_support)

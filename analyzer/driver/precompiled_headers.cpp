@@ -1,6 +1,6 @@
 #include "analyzer/driver/precompiled_headers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>

@@ -1,6 +1,6 @@
 #include "analyzer/pipeline/suppression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "analyzer/report/fingerprint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

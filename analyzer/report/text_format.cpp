@@ -1,6 +1,6 @@
 #include "analyzer/report/text_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/Unicode.h>
 

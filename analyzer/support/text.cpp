@@ -1,6 +1,6 @@
 #include "analyzer/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/JSON.h>

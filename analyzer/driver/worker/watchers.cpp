@@ -6,7 +6,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/PPCallbacks.h>
 #include <clang/Lex/Preprocessor.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

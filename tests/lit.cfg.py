@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import lit.formats
+from lit.TestingConfig import SubstituteCaptures
 
 build = Path(config.build_folder)
 libtorch = Path(lit_config.params.get("libtorch", config.libtorch))
@@ -26,7 +27,17 @@ config.environment["CUDA_HOME"] = str(build / "no-cuda-toolkit")
 config.environment["HOME"] = str(build / "tests" / "home")
 
 inputs = Path(__file__).parent / "Inputs"
+# %check{RULES} splits a test into its files, lints them and compares the first line of each finding
+# with the test's CHECK comments. Any other finding fails it.
+check = SubstituteCaptures(
+    "rm -rf %t && split-file --leading-lines %s %t && cd %t && touch .trainlint.yaml && "
+    r"%trainlint --fail-on=never --select='\1' . > %t.out 2> %t.err && "
+    "sed -nE '/^[^ ]+: (error|warning|advice):/p' %t.out | "
+    "FileCheck %s --allow-empty --implicit-check-not='{{error|warning|advice}}:'"
+)
+
 config.substitutions += [
+    (r"%check\{([^}]*)\}", check),
     # The first two enter a new folder of the test's own.
     ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
     ("%split", f"rm -rf %t && split-file %s %t && cd %t && cp {inputs}/loop.h ."),

@@ -1,0 +1,77 @@
+// RUN: %check{missing-autocast}
+//--- main.cpp
+#include <ATen/autocast_mode.h>
+#include <torch/script.h>
+#include <torch/torch.h>
+
+#include <thread>
+
+namespace nn = torch::nn;
+
+void prepare(nn::Linear& net);  // defined nowhere
+
+torch::Tensor batch(int64_t width) { return torch::randn({64, width}, torch::kCUDA); }
+
+nn::Linear on_gpu(int64_t width) {
+  nn::Linear net(width, width);
+  net->to(torch::kCUDA);
+  return net;
+}
+
+void reported() {
+  auto net = on_gpu(256);
+  nn::Embedding table(100, 256);
+  table->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step) {
+    auto x = table(batch(4).argmax(1));
+    x = net(x);  // CHECK: :[[@LINE]]:9: warning: the forward pass runs in fp32: autocast is off in this step [missing-autocast]
+    net(x).sum().backward();
+  }
+
+  auto weight = torch::randn({256, 256}, torch::device(torch::kCUDA).requires_grad(true));
+  for (int step = 0; step < 9; ++step) batch(256).matmul(weight).sum().backward();  // CHECK: :[[@LINE]]:{{.*}} warning:
+
+  // Autocast is per thread.
+  at::autocast::set_enabled(true);
+  std::thread([&] {
+    for (int step = 0; step < 9; ++step) net(batch(256)).sum().backward();  // CHECK: :[[@LINE]]:{{.*}} warning:
+  }).join();
+  at::autocast::set_enabled(false);
+}
+
+void silent(bool use_amp) {
+  auto net = on_gpu(256);
+  for (int step = 0; step < 9; ++step) {
+    if (use_amp) at::autocast::set_enabled(true);
+    auto loss = net(batch(256)).sum();
+    if (use_amp) at::autocast::set_enabled(false);
+    loss.backward();
+  }
+  for (int step = 0; step < 9; ++step) net(batch(256));
+
+  auto half = on_gpu(256);
+  half->to(torch::kBFloat16);
+  for (int step = 0; step < 9; ++step) half(batch(256).to(torch::kBFloat16)).sum().backward();
+
+  auto precise = on_gpu(256);
+  precise->to(torch::kDouble);
+  for (int step = 0; step < 9; ++step) precise(batch(256).to(torch::kDouble)).sum().backward();
+
+  auto tiny = on_gpu(3);
+  for (int step = 0; step < 9; ++step) tiny(batch(3)).sum().backward();
+
+  nn::Linear host(256, 256);
+  for (int step = 0; step < 9; ++step) host(torch::randn({64, 256})).sum().backward();
+
+  auto handed_over = on_gpu(256);
+  prepare(handed_over);
+  for (int step = 0; step < 9; ++step) handed_over(batch(256)).sum().backward();
+
+  auto script = torch::jit::load("model.pt", torch::kCUDA);
+  for (int step = 0; step < 9; ++step) script.forward({batch(256)}).toTensor().sum().backward();
+}
+
+int main(int argc, char**) {
+  reported();
+  silent(argc > 1);
+}

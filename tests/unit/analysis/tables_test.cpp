@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include "analyzer/torch/layers.h"
+#include "analyzer/torch/name_table.h"
+#include "analyzer/torch/operators.h"
+#include "analyzer/torch/properties.h"
+#include "analyzer/torch/runtime.h"
+
+namespace trainlint::torch {
+namespace {
+
+TEST(Operators, InPlaceFormsAndRanksShareAnEntry) {
+  EXPECT_EQ(find_operator("relu_"), find_operator("relu"));
+  EXPECT_EQ(find_operator("max_pool2d"), find_operator("max_pool"));
+  EXPECT_NE(find_operator("conv1d")->layer, find_operator("conv2d")->layer);
+  EXPECT_EQ(find_operator("no_such_operator"), nullptr);
+}
+
+TEST(Constants, AreLibTorchsAlone) {
+  EXPECT_EQ(find_constant("c10::kCUDA"), Options{.device = Device::kGpu});
+  EXPECT_EQ(find_constant("c10::ScalarType::BFloat16"), Options{.dtype = Dtype::kBf16});
+  EXPECT_EQ(find_constant("app::Backend::CUDA"), std::nullopt);
+}
+
+TEST(Modules, AreToldFromTheirOptions) {
+  EXPECT_EQ(find_module("torch::nn::ConvTranspose2dImpl")->op, "conv2d");
+  EXPECT_FALSE(find_module("torch::nn::ConvOptions"));
+  EXPECT_FALSE(find_module("app::LinearImpl"));
+}
+
+TEST(RuntimeCalls, SetEnabledDependsOnItsScope) {
+  EXPECT_EQ(find_runtime_call("at::autocast::set_enabled"), RuntimeCall::kSetAutocast);
+  EXPECT_EQ(find_runtime_call("c10::GradMode::set_enabled"), RuntimeCall::kSetGradMode);
+  EXPECT_EQ(find_runtime_call("app::autocast::set_enabled"), std::nullopt);
+}
+
+TEST(Names, MatchWholeWords) {
+  EXPECT_TRUE(is_one_of("to", "toType to"));
+  EXPECT_FALSE(is_one_of("to", "toType into"));
+  EXPECT_EQ(leaf_of("a::Box<b::Item>"), "Box<b::Item>");
+}
+
+}  // namespace
+}  // namespace trainlint::torch

@@ -66,6 +66,7 @@ add_library(probe_launcher STATIC
   launcher/assemble.cpp
   launcher/child.cpp
   launcher/diagnosis.cpp
+  launcher/power_meter.cpp
   launcher/raw_log.cpp
   launcher/record.cpp
   launcher/spool.cpp

@@ -1,6 +1,7 @@
 #include "runtime_probe/analysis/replay.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -16,6 +17,8 @@ constexpr Nanoseconds kBacklog = 1'000'000;
 constexpr Nanoseconds kMaxProbeCost = 8'000;
 // Work that starts this soon after the work before it was already queued.
 constexpr Nanoseconds kMaxSpacing = 4'000;
+// Of its limit, what a GPU draws with its clocks up and nothing to do.
+constexpr double kIdlePowerShare = 0.15;
 
 /// What the probe adds to each call, from how much longer the same spans took once it attached.
 Nanoseconds probe_cost(const Run& run, HostKind kind) {
@@ -196,8 +199,8 @@ class Replay::Builder {
 
 class Replay::Player {
  public:
-  Player(const Replay& replay, const Edit& edit)
-      : replay_(replay), edit_(edit), ends_(replay.streams_, {0}) {}
+  Player(const Replay& replay, const Edit& edit, double stretch)
+      : replay_(replay), edit_(edit), stretch_(stretch), ends_(replay.streams_, {0}) {}
 
   /// Plays all the steps once more, and returns how long that took.
   Nanoseconds play() {
@@ -228,8 +231,9 @@ class Replay::Player {
     host_ += node.lead_in;
     for (const Work& work : node.work) {
       const Nanoseconds begin = std::max(host_ + work.latency, reached(work.after) + work.spacing);
-      ends_[work.stream].push_back(begin + work.duration);
-      gpu_ = std::max(gpu_, begin + work.duration);
+      const Nanoseconds end = begin + std::llround(stretch_ * static_cast<double>(work.duration));
+      ends_[work.stream].push_back(end);
+      gpu_ = std::max(gpu_, end);
     }
     if (edit_.unblocked.contains(node.call)) {
       // What replaces a read, such as a sum on the GPU, is a launch too.
@@ -249,26 +253,46 @@ class Replay::Player {
 
   const Replay& replay_;
   const Edit& edit_;
+  double stretch_;
   /// For each stream, when the previous round's work ended, and then each item of this round.
   std::vector<std::vector<Nanoseconds>> ends_;
   Nanoseconds host_ = 0;
   Nanoseconds gpu_ = 0;
 };
 
-Replay::Replay(const Run& run) : steps_(run.timed()) {
+Replay::Replay(const Run& run) : steps_(run.timed()), power_(run.process().power) {
   if (steps_.count > 0) {
     Builder(run, *this).build();
   }
 }
 
-double Replay::step_ms(const Edit& edit) const {
-  Player player(*this, edit);
+double Replay::step_ms(const Edit& edit, double stretch) const {
+  Player player(*this, edit, stretch);
   player.play();  // Fills the queues, so that the next round is the steady state.
   return steps_.ms_per_step(player.play());
 }
 
+double Replay::throttling_ms(const Edit& edit) const {
+  const double idle_watts = kIdlePowerShare * power_.limit_watts;
+  const double edited_ms = step_ms(edit);
+  double all_work = 0;
+  double kept_work = 0;
+  for (const Call& call : steps_.calls) {
+    all_work += to_ms(call.gpu_time());
+    kept_work += edit.removed.contains(&call) ? 0 : to_ms(call.gpu_time());
+  }
+  if (idle_watts <= 0 || power_.watts <= idle_watts || edited_ms <= 0 || all_work <= 0) {
+    return 0;
+  }
+  const double wanted =
+      (power_.watts - idle_watts) * (kept_work / all_work) * step_ms() / edited_ms;
+  const double allowed = std::max(power_.limit_watts, power_.watts) - idle_watts;
+  // Voltage follows the clock, so power goes with the cube of speed.
+  return wanted > allowed ? step_ms(edit, std::cbrt(wanted / allowed)) - edited_ms : 0;
+}
+
 double Replay::saving_ms(const Edit& edit) const {
-  return std::max(0.0, step_ms() - step_ms(edit));
+  return std::max(0.0, step_ms() - step_ms(edit) - throttling_ms(edit));
 }
 
 }  // namespace trainlint::probe

@@ -25,7 +25,10 @@ class Replay {
  public:
   explicit Replay(const Run& run);
 
-  [[nodiscard]] double step_ms(const Edit& edit = {}) const;
+  /// With all GPU work taking `stretch` times as long.
+  [[nodiscard]] double step_ms(const Edit& edit = {}, double stretch = 1) const;
+  /// How much longer the edited step takes because a busier GPU reaches its power limit.
+  [[nodiscard]] double throttling_ms(const Edit& edit) const;
   [[nodiscard]] double saving_ms(const Edit& edit) const;
 
   /// The host's own time per step: making CUDA calls, and in long stretches without any.
@@ -59,6 +62,7 @@ class Replay {
   std::vector<Node> nodes_;
   size_t streams_ = 0;
   Steps steps_;
+  Power power_;
   Nanoseconds usual_cost_ = 0;
   double launching_ms_ = 0;
   double other_host_ms_ = 0;

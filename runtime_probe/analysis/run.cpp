@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "runtime_probe/files.h"
 
@@ -111,25 +112,26 @@ void Run::mark_backward_calls() {
   }
 }
 
+/// A crash loses the last GPU records, so the steps end with the last that has its own.
 Steps Run::complete_steps(Phase phase) const {
   const auto& all = process_->steps;
   Steps steps{.first =
                   static_cast<size_t>(std::ranges::find(all, phase, &Step::phase) - all.begin())};
   const auto begin = std::ranges::lower_bound(calls_, steps.first, {}, &Call::step);
   auto end = begin;
+  auto step_begin = begin;
   for (size_t step = steps.first; step < all.size() && all[step].phase == phase; ++step) {
     const auto next = std::ranges::upper_bound(calls_, step, {}, &Call::step);
     double launches = 0;
     double recorded = 0;
-    for (const Call& call : std::span(end, next)) {
+    for (const Call& call : std::span(std::exchange(step_begin, next), next)) {
       launches += call.event->kind == HostKind::kLaunch ? 1 : 0;
       recorded += call.event->kind == HostKind::kLaunch && !call.work.empty() ? 1 : 0;
     }
-    if (recorded < kCompleteShare * launches) {
-      break;
+    if (recorded >= kCompleteShare * launches) {
+      end = next;
+      steps.count = step - steps.first + 1;
     }
-    end = next;
-    ++steps.count;
   }
   steps.calls = {begin, end};
   const bool idle =

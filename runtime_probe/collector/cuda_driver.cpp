@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <string_view>
 
 namespace trainlint::probe::cuda_driver {
 namespace {
@@ -36,6 +37,18 @@ std::string device_name(int device) {
   std::array<char, 256> name{};
   call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
   return name.data();
+}
+
+std::string device_uuid(int device) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::array<unsigned char, sizeof(CUuuid)> uuid{};
+  std::string text;
+  if (call("cuDeviceGetUuid", uuid.data(), device)) {
+    for (const unsigned char byte : uuid) {
+      text.append({kDigits[byte / 16], kDigits[byte % 16]});
+    }
+  }
+  return text;
 }
 
 void synchronize(int device) {

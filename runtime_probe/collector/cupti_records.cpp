@@ -2,6 +2,12 @@
 
 #include <cupti.h>
 
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
 #include "runtime_probe/trace/kinds.h"
 
 namespace trainlint::probe {
@@ -21,12 +27,31 @@ Record common_fields(const Activity& activity, GpuKind kind, uint64_t size) {
           .size = size};
 }
 
+/// Names run to a kilobyte, and CUPTI keeps one copy of each.
+uint32_t name_number(const char* name, TraceSink& sink) {
+  struct Cache {
+    std::mutex mutex;
+    std::unordered_map<const char*, std::pair<std::string, uint32_t>> entries;
+  };
+  static auto* const cache = new Cache;  // Never destroyed: records also arrive at exit.
+  if (name == nullptr) {
+    return 0;
+  }
+  const std::scoped_lock lock(cache->mutex);
+  auto& [text, number] = cache->entries[name];
+  if (text != name) {
+    text = name;
+    number = sink.name(text);
+  }
+  return number;
+}
+
 // Later versions of these records only add fields, so the old types fit every CUPTI.
 Record from_kernel(const CUpti_ActivityKernel4& kernel, TraceSink& sink) {
   const int64_t threads = int64_t{kernel.gridX} * kernel.gridY * kernel.gridZ * kernel.blockX *
                           kernel.blockY * kernel.blockZ;
   Record record = common_fields(kernel, GpuKind::kKernel, threads);
-  record.name = sink.name(kernel.name != nullptr ? kernel.name : "");
+  record.name = name_number(kernel.name, sink);
   return record;
 }
 
@@ -50,6 +75,7 @@ Record from_fill(const CUpti_ActivityMemset& fill) {
 }  // namespace
 
 void deliver_activities(std::span<uint8_t> buffer, TraceSink& sink) {
+  std::vector<Record> records;
   CUpti_Activity* activity = nullptr;
   while (cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &activity) == CUPTI_SUCCESS) {
     Record record;
@@ -61,9 +87,11 @@ void deliver_activities(std::span<uint8_t> buffer, TraceSink& sink) {
       record = from_fill(*reinterpret_cast<CUpti_ActivityMemset*>(activity));
     }
     if (record.begin != 0 && record.end >= record.begin) {
-      sink.append(record);
+      records.push_back(record);
     }
   }
+  // All at once: the launching threads want the same lock.
+  sink.append(records);
 }
 
 }  // namespace trainlint::probe

@@ -178,15 +178,16 @@ class CuptiTracer final : public GpuTracer {
                 .kind = static_cast<uint8_t>(call.kind),
                 .lane = thread_id(),
                 .name = call.name,
-                .correlation = data.correlationId,
-                .begin = now_ns()};
+                .correlation = data.correlationId};
       // Before the call: unwinding is free while the GPU still has work to be waited for.
       if (call.always_has_stack || stacks_at_launches_) {
         record.stack = sink_->current_stack();
       }
+      record.begin = now_ns();
     } else if (record.begin != 0 && record.correlation == data.correlationId) {
       record.end = now_ns();
-      sink_->append(std::exchange(record, {}));
+      sink_->append({&record, 1});
+      record.begin = 0;
     }
   }
 
@@ -218,7 +219,8 @@ class CuptiTracer final : public GpuTracer {
     size_t dropped = 0;
     cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
     if (dropped > 0) {
-      sink.append({.type = RecordType::kLost, .size = dropped});
+      const Record lost{.type = RecordType::kLost, .size = dropped};
+      sink.append({&lost, 1});
     }
     sink.flush();
   }

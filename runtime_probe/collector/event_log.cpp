@@ -15,7 +15,6 @@ namespace {
 using protocol::Record;
 using protocol::RecordType;
 
-constexpr size_t kFlushBytes = size_t{1} << 20U;
 constexpr size_t kMaxNameBytes = 2048;
 
 std::string_view bytes_of(const Record& record) {
@@ -42,6 +41,7 @@ bool EventLog::open(const std::string& spool) {
                    0600);
     if (file_ >= 0) {
       std::ignore = lockf(file_, F_TLOCK, 0);
+      accepting_ = true;
       return true;
     }
     if (errno != EEXIST) {
@@ -57,6 +57,13 @@ void EventLog::append(const Record& record, std::string_view payload) {
   append_locked(record, payload);
 }
 
+void EventLog::append_all(std::span<const Record> records) {
+  const std::scoped_lock lock(mutex_);
+  for (const Record& record : records) {
+    append_locked(record, {});
+  }
+}
+
 uint32_t EventLog::name(std::string_view text) {
   return intern(names_, RecordType::kName, text.substr(0, kMaxNameBytes));
 }
@@ -67,25 +74,43 @@ uint32_t EventLog::stack(std::span<void* const> addresses) {
 }
 
 void EventLog::flush() {
-  const std::scoped_lock lock(mutex_);
-  flush_locked();
+  const std::scoped_lock file_lock(file_mutex_);
+  {
+    const std::scoped_lock lock(mutex_);
+    writing_.swap(pending_);
+  }
+  for (std::string_view rest = writing_; file_ >= 0 && !rest.empty();) {
+    const ssize_t written = write(file_, rest.data(), rest.size());
+    if (written >= 0) {
+      rest.remove_prefix(written);
+    } else if (errno != EINTR) {
+      // A full disk: the log ends here, and the launcher sees that it is cut.
+      close(std::exchange(file_, -1));
+    }
+  }
+  writing_.clear();
 }
 
 void EventLog::finish(bool program_goes_on) {
-  const std::scoped_lock lock(mutex_);
-  if (lost_ > 0) {
-    pending_ += bytes_of({.type = RecordType::kLost, .size = std::exchange(lost_, 0)});
+  {
+    const std::scoped_lock lock(mutex_);
+    if (lost_ > 0) {
+      pending_ += bytes_of({.type = RecordType::kLost, .size = lost_});
+    }
+    accepting_ = false;
+    names_.clear();
+    stacks_.clear();
   }
-  flush_locked();
+  flush();
+  const std::scoped_lock locks(file_mutex_, mutex_);
+  pending_.shrink_to_fit();
+  writing_.shrink_to_fit();
   if (file_ >= 0) {
     close(std::exchange(file_, -1));
   }
   if (program_goes_on) {
     leave_marker(stem_ + protocol::kDoneSuffix);
   }
-  names_.clear();
-  stacks_.clear();
-  pending_.shrink_to_fit();
 }
 
 bool EventLog::nearly_full() {
@@ -111,31 +136,14 @@ uint32_t EventLog::intern(Numbers& numbers, RecordType type, std::string_view pa
 
 bool EventLog::append_locked(Record record, std::string_view payload) {
   const size_t size = sizeof record + payload.size();
-  if (file_ < 0 || bytes_ + size > limit_) {
+  if (!accepting_ || bytes_ + size > limit_) {
     ++lost_;
     return false;
   }
   bytes_ += size;
   record.payload_bytes = static_cast<uint32_t>(payload.size());
   pending_.append(bytes_of(record)).append(payload);
-  if (pending_.size() >= kFlushBytes) {
-    flush_locked();
-  }
   return true;
-}
-
-void EventLog::flush_locked() {
-  std::string_view rest = pending_;
-  while (file_ >= 0 && !rest.empty()) {
-    const ssize_t written = write(file_, rest.data(), rest.size());
-    if (written >= 0) {
-      rest.remove_prefix(written);
-    } else if (errno != EINTR) {
-      // A full disk: the log ends here, and the launcher sees that it is cut.
-      close(std::exchange(file_, -1));
-    }
-  }
-  pending_.clear();
 }
 
 }  // namespace trainlint::probe

@@ -19,9 +19,11 @@ class EventLog {
   /// Claims a free log in `spool`; false if there is none.
   bool open(const std::string& spool);
   void append(const protocol::Record& record, std::string_view payload = {});
+  void append_all(std::span<const protocol::Record> records);
   /// Each distinct name or stack is written once; these return its number.
   uint32_t name(std::string_view text);
   uint32_t stack(std::span<void* const> addresses);
+  /// Until then, records wait in memory.
   void flush();
   /// Flushes and closes the log. If the program goes on, tells the launcher that it may stop it.
   void finish(bool program_goes_on);
@@ -33,11 +35,15 @@ class EventLog {
 
   uint32_t intern(Numbers& numbers, protocol::RecordType type, std::string_view payload);
   bool append_locked(protocol::Record record, std::string_view payload);
-  void flush_locked();
+
+  std::string stem_;
+
+  std::mutex file_mutex_;  // Taken first. No thread that appends waits for the disk.
+  int file_ = -1;
+  std::string writing_;
 
   std::mutex mutex_;
-  std::string stem_;
-  int file_ = -1;
+  bool accepting_ = false;
   std::string pending_;
   size_t limit_ = protocol::kMaxLogBytes;
   size_t bytes_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "runtime_probe/collector/protocol.h"
@@ -13,7 +14,7 @@ namespace trainlint::probe {
 class TraceSink {
  public:
   virtual ~TraceSink() = default;
-  virtual void append(const protocol::Record& record) = 0;
+  virtual void append(std::span<const protocol::Record> records) = 0;
   virtual uint32_t name(std::string_view text) = 0;
   /// The number of the calling thread's stack; 0 if it holds none of the user's code.
   virtual uint32_t current_stack() = 0;

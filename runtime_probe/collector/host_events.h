@@ -30,7 +30,7 @@ class HostEvents final : public TraceSink {
   /// Notes, once for each stack, that the user's code called `symbol`.
   void library_call(const char* symbol);
 
-  void append(const protocol::Record& record) override { log_.append(record); }
+  void append(std::span<const protocol::Record> records) override { log_.append_all(records); }
   uint32_t name(std::string_view text) override { return log_.name(text); }
   uint32_t current_stack() override;
   void fact(std::string_view key, std::string_view value) override;

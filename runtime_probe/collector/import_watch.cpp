@@ -22,7 +22,7 @@ struct Import {
 
 template <typename T>
 T* at_address(uintptr_t address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): ELF holds integers.
+  return reinterpret_cast<T*>(address);
 }
 
 std::map<int64_t, uintptr_t> dynamic_entries(const Module& module) {

@@ -21,6 +21,10 @@ inline constexpr const char* kDoneSuffix = ".done";
 inline constexpr const char* kCudaMarker = "cuda-initialized";
 inline constexpr const char* kOverflowMarker = "too-many-processes";
 
+// Facts that are for the launcher, and are no versions.
+inline constexpr const char* kRankFact = "rank";
+inline constexpr const char* kGpuUuidFact = "uuid";
+
 inline constexpr int kMaxProcesses = 64;
 inline constexpr size_t kMaxLogBytes = size_t{48} << 20U;
 

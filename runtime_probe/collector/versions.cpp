@@ -94,6 +94,9 @@ std::string gpu_names() {
 
 void record_versions(TraceSink& sink) {
   sink.fact("GPU", gpu_names());
+  if (const auto devices = cuda_driver::active_devices(); devices.size() == 1) {
+    sink.fact(protocol::kGpuUuidFact, cuda_driver::device_uuid(devices.front()));
+  }
   sink.fact("driver", driver_version());
   sink.fact("LibTorch", libtorch_version());
   sink.fact("CUDA", cuda_version());

@@ -49,7 +49,7 @@ class Assembler {
  public:
   explicit Assembler(const Spool& spool) : spool_(spool) {}
 
-  Trace run() && {
+  Trace run(const std::vector<PowerReadings>& power) && {
     std::vector<RawLog> logs;
     for (const fs::path& file : spool_.logs()) {
       logs.push_back(decode_log(read_file(file, "collector's log")));
@@ -57,6 +57,7 @@ class Assembler {
     symbolize_all(logs);
     for (RawLog& log : logs) {
       add_frames(log);
+      add_power(power, log);
       std::ranges::move(diagnose_process(log, spool_), std::back_inserter(log.process.problems));
       trace_.processes.push_back(std::move(log.process));
     }
@@ -135,6 +136,8 @@ class Assembler {
 
 }  // namespace
 
-Trace assemble_trace(const Spool& spool) { return Assembler(spool).run(); }
+Trace assemble_trace(const Spool& spool, const std::vector<PowerReadings>& power) {
+  return Assembler(spool).run(power);
+}
 
 }  // namespace trainlint::probe

@@ -76,7 +76,7 @@ class Decoder {
 
  private:
   [[nodiscard]] Nanoseconds time(uint64_t clock) const {
-    return clock > origin_ ? static_cast<Nanoseconds>(clock - origin_) : 0;
+    return clock > log_.origin ? static_cast<Nanoseconds>(clock - log_.origin) : 0;
   }
 
   uint32_t thread_number(uint32_t id) {
@@ -87,8 +87,10 @@ class Decoder {
     const size_t equals = fact.find('=');
     const std::string key(fact.substr(0, equals));
     const std::string value(fact.substr(equals + 1));
-    if (key == "rank") {
+    if (key == protocol::kRankFact) {
       log_.process.rank = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
+    } else if (key == protocol::kGpuUuidFact) {
+      log_.gpu_uuid = value;
     } else {
       log_.process.versions[key] = value;
     }
@@ -105,7 +107,7 @@ class Decoder {
       open_step_->end = std::max(time(record.begin), open_step_->begin + 1);
       log_.process.steps.push_back(*open_step_);
     } else {
-      origin_ = record.begin;
+      log_.origin = record.begin;
     }
     open_step_ = Step{static_cast<Phase>(record.kind), time(record.begin)};
     log_.window_closed = open_step_->phase == Phase::kClosed;
@@ -141,7 +143,6 @@ class Decoder {
   }
 
   RawLog log_;
-  uint64_t origin_ = 0;
   std::optional<Step> open_step_;
   std::map<uint32_t, uint32_t> threads_;
 };

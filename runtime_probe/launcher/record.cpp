@@ -30,7 +30,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr auto kPollInterval = 50ms;
+constexpr auto kPollInterval = 30ms;
 // A rank that ends takes the others with it, so they get time to close their windows.
 constexpr auto kGraceForOtherRanks = 2s;
 
@@ -95,13 +95,16 @@ class TraceWriter {
   TraceWriter(const RecordOptions& options, const Spool& spool, fs::path output)
       : options_(options), spool_(spool), output_(std::move(output)) {}
 
+  void sample_power() { meter_.sample(); }
+
   /// Writes in the background, so that signals still reach the command.
   void start_if_changed() {
     const size_t logs = spool_.logs().size();
     if (logs_written_ != logs &&
         (!writing_.valid() || writing_.wait_for(0s) == std::future_status::ready)) {
       logs_written_ = logs;
-      writing_ = std::async(std::launch::async, [this] { write(); });
+      writing_ =
+          std::async(std::launch::async, [this, power = meter_.readings()] { write(power); });
     }
   }
 
@@ -111,15 +114,15 @@ class TraceWriter {
       writing_.wait();
     }
     if (logs_written_ != spool_.logs().size()) {
-      write();
+      write(meter_.readings());
     }
     return written_;
   }
 
  private:
-  void write() {
+  void write(const std::vector<PowerReadings>& power) {
     try {
-      Trace trace = assemble_trace(spool_);
+      Trace trace = assemble_trace(spool_, power);
       trace.command = options_.command;
       warn_once(trace.problems);
       size_t steps = 0;
@@ -149,6 +152,7 @@ class TraceWriter {
   const Spool& spool_;
   const fs::path output_;
   std::optional<size_t> logs_written_;
+  PowerMeter meter_;
   bool written_ = false;
   std::set<std::string> warned_;
   std::future<void> writing_;
@@ -162,6 +166,9 @@ int supervise(Child& child, const RecordOptions& options, const Spool& spool, Tr
       return stop_at ? 0 : *status;
     }
     if (!spool.is_complete()) {
+      if (!spool.logs().empty()) {
+        writer.sample_power();
+      }
       continue;
     }
     writer.start_if_changed();

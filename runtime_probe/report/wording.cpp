@@ -24,14 +24,18 @@ std::vector<std::string> details(const Analysis& analysis) {
     return {};
   }
   std::string steps = format_count(static_cast<double>(analysis.run.timed().count), "timed step");
+  if (const Power& power = analysis.run.process().power; power.watts > 0) {
+    steps += fmt::format(" at {:.0f} of {:.0f} W", power.watts, power.limit_watts);
+  }
   if (summary.plain_step_ms) {
     steps += fmt::format("; {} per step before tracing began", format_ms(*summary.plain_step_ms));
   }
   return {
-      fmt::format("per step: {} of GPU work, {} for {:.0f} launches, {} of input and other "
-                  "host work, {}",
-                  format_ms(summary.gpu_busy_ms), format_ms(summary.launching_ms), summary.launches,
-                  format_ms(summary.input_ms), format_count(summary.waits, "wait")),
+      fmt::format(
+          "per step: {} of GPU work; on the host, {} for {:.0f} launches, {} of input and other "
+          "work, {}",
+          format_ms(summary.gpu_busy_ms), format_ms(summary.launching_ms), summary.launches,
+          format_ms(summary.input_ms), format_count(summary.waits, "wait")),
       steps};
 }
 

@@ -58,11 +58,19 @@ struct GpuEvent {
   bool operator==(const GpuEvent&) const = default;
 };
 
+/// The GPU's mean draw during the steps, and its limit. Both are 0 where they are unknown.
+struct Power {
+  double watts = 0;
+  double limit_watts = 0;
+  bool operator==(const Power&) const = default;
+};
+
 struct Process {
   std::string program;
   std::optional<int> rank;
   std::map<std::string, std::string> versions;  ///< Of the GPU, the driver and libraries.
   std::vector<std::string> problems;
+  Power power;
   uint64_t lost_records = 0;
   bool has_debug_info = false;
   std::vector<std::string> names{1};  ///< Entry 0 of both tables means none.

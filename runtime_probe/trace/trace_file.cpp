@@ -24,6 +24,7 @@ constexpr Nanoseconds kMaxTime = Nanoseconds{1} << 52U;
 // Rows are arrays of these fields, since a trace holds a great many.
 auto fields(Frame& row) { return std::tie(row.file, row.line); }
 auto fields(Stack& row) { return std::tie(row.callee, row.frames); }
+auto fields(Power& row) { return std::tie(row.watts, row.limit_watts); }
 auto fields(Step& row) { return std::tie(row.phase, row.begin, row.end); }
 auto fields(HostEvent& row) {
   return std::tie(row.kind, row.thread, row.begin, row.end, row.name, row.stack, row.correlation);
@@ -59,6 +60,7 @@ static void to_json(Json& json, const Process& process) {
           {"rank", process.rank ? Json(*process.rank) : Json()},
           {"versions", process.versions},
           {"problems", process.problems},
+          {"power", process.power},
           {"lost_records", process.lost_records},
           {"has_debug_info", process.has_debug_info},
           {"names", process.names},
@@ -75,6 +77,7 @@ static void from_json(const Json& json, Process& process) {
   }
   json.at("versions").get_to(process.versions);
   json.at("problems").get_to(process.problems);
+  process.power = json.value("power", Power{});
   json.at("lost_records").get_to(process.lost_records);
   json.at("has_debug_info").get_to(process.has_debug_info);
   json.at("names").get_to(process.names);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "runtime_probe/verdicts/rules/rules.h"
@@ -80,12 +81,17 @@ Judgement judge_sync_in_step(const Case& at) {
   for (const Wait& wait : waits) {
     blocked += wait.end() - wait.begin();
   }
-  return {Verdict::kConfirmed,
-          fmt::format("{} per step, holding the host for {}; the GPU idle time that follows and "
-                      "that the host could have filled is {}",
-                      format_count(steps.per_step(static_cast<double>(waits.size())), "wait"),
-                      format_ms(steps.ms_per_step(blocked)), format_ms(saving)),
-          saving, saving};
+  const Replay& replay = at.analysis().replay;
+  std::string evidence = fmt::format(
+      "{} per step, holding the host for {}; without it the host would fill {} of GPU idle time",
+      format_count(steps.per_step(static_cast<double>(waits.size())), "wait"),
+      format_ms(steps.ms_per_step(blocked)),
+      format_ms(std::max(0.0, replay.step_ms() - replay.step_ms(edit))));
+  if (const double throttling = replay.throttling_ms(edit); throttling >= 0.01) {
+    evidence +=
+        fmt::format(", and the GPU would lose {} at its power limit", format_ms(throttling));
+  }
+  return {Verdict::kConfirmed, evidence, saving, saving};
 }
 
 }  // namespace trainlint::probe

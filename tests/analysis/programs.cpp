@@ -5,14 +5,14 @@
 //--- cpu/device.cpp
 #include <torch/torch.h>
 torch::Device device() { return torch::kCPU; }
-void log(const torch::Tensor& loss) { loss.item<float>(); }
+void show(const torch::Tensor& loss) { loss.item<float>(); }
 //--- cpu/main.cpp
 #include "../loop.h"
 int main() { fit(); }
 //--- gpu/device.cpp
 #include <torch/torch.h>
 torch::Device device() { return torch::kCUDA; }
-void log(const torch::Tensor& loss) { loss.item<float>(); }  // CHECK: gpu/device.cpp:[[@LINE]]:{{.*}} warning:
+void show(const torch::Tensor& loss) { loss.item<float>(); }  // CHECK: gpu/device.cpp:[[@LINE]]:{{.*}} warning:
 //--- gpu/main.cpp
 #include "../loop.h"
 int main() { fit(); }
@@ -33,13 +33,13 @@ float train_step(Model& model, const torch::Tensor& x, torch::Device device, int
 #include <torch/torch.h>
 
 torch::Device device();
-void log(const torch::Tensor& loss);
+void show(const torch::Tensor& loss);
 
 inline void fit() {
   auto weight = torch::ones({}, torch::device(device()).requires_grad(true));
   for (int step = 0; step < 100; ++step) {
     weight.backward();
-    log(weight);
+    show(weight);
   }
 }
 //--- tie/main.cpp

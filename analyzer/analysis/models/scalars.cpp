@@ -86,7 +86,8 @@ Scalar compare(Context& context, std::string_view op, const Scalar& left, const 
       context.recorder.run().intervals[result.interval].is_throttle = true;
     }
   }
-  result.is_comparison = true;
+  // One that is made before any loop is a setting, like any other flag.
+  result.is_comparison = context.recorder.innermost_loop() != 0;
   result.reading = result.interval = result.counter_of = 0;
   return result;
 }

@@ -72,6 +72,7 @@ void describe_new_tensor(Context& context, llvm::ArrayRef<Operand> operands, Ope
   result.dtype = options.dtype.value_or(result.dtype);
   result.layout = options.layout.value_or(result.layout);
   result.needs_grad = options.requires_grad.value_or(false);
+  if (result.needs_grad) result.role = TensorRole::kParameter;
   result.pinning = options.pinned.value_or(false) ? Pinning::kPinned : Pinning::kPageable;
   if (options.device) context.recorder.note_placement(*options.device);
   if (name == "tensor" && result.device == Device::kGpu) {

@@ -11,7 +11,8 @@ Tokens split(const std::string& text) {
   std::istringstream words(text);
   std::vector<Token> tokens;
   for (std::string word; words >> word;) {
-    tokens.push_back({std::isalnum(word[0]) != 0 ? TokenKind::kIdentifier : TokenKind::kPunctuation, word});
+    tokens.push_back(
+        {std::isalnum(word[0]) != 0 ? TokenKind::kIdentifier : TokenKind::kPunctuation, word});
   }
   return Tokens(std::move(tokens));
 }
@@ -28,7 +29,9 @@ TEST(Tokens, FindTheEndOfAStatement) {
   EXPECT_EQ(after_first_statement("f ( [ ] { a ; } ) ; next"), "next");
 }
 
-TEST(Tokens, ABraceClosesAHalfTypedCall) { EXPECT_EQ(after_first_statement("{ f ( a ; } next"), "next"); }
+TEST(Tokens, ABraceClosesAHalfTypedCall) {
+  EXPECT_EQ(after_first_statement("{ f ( a ; } next"), "next");
+}
 
 TEST(Tokens, TellTemplateArgumentsFromComparisons) {
   EXPECT_EQ(split("< a :: b < c >> (").after_template_arguments(0), 7U);

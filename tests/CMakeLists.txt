@@ -22,5 +22,7 @@ foreach(file IN LISTS unit_folders)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(fuzz)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${LIT_PROGRAM} -sv ${CMAKE_CURRENT_BINARY_DIR})

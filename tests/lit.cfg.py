@@ -13,7 +13,7 @@ libtorch = Path(lit_config.params.get("libtorch", config.libtorch))
 config.name = "trainlint"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".cpp", ".test"]
-config.excludes = ["Inputs", "unit", "probe", "gpu", "fuzz"]
+config.excludes = ["Inputs", "unit", "probe", "gpu"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(build / "tests")
 

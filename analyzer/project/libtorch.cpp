@@ -55,7 +55,8 @@ std::vector<std::string> python_prefixes() {
 std::optional<LibTorch> libtorch_at(const std::string& place, const std::string& origin) {
   std::vector<std::string> candidates{place, place + "/include", place + "/torch/include",
                                       place + "/libtorch/include"};
-  for (const std::string& python : llvm::reverse(paths::entries(place + "/lib", "python3"))) {
+  const std::vector<std::string> pythons = paths::entries(place + "/lib", "python3");
+  for (const std::string& python : llvm::reverse(pythons)) {
     candidates.push_back(python + "/site-packages/torch/include");
     candidates.push_back(python + "/dist-packages/torch/include");
   }

@@ -1,8 +1,12 @@
-find_package(GTest REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_program(LIT_PROGRAM lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_package(GTest)
+find_package(Python3 COMPONENTS Interpreter)
+find_program(LIT_PROGRAM lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 find_program(FILECHECK_PROGRAM FileCheck
-  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm REQUIRED)
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
+if(NOT (GTest_FOUND AND Python3_FOUND AND LIT_PROGRAM AND FILECHECK_PROGRAM))
+  message(WARNING "The tests are left out: they need GoogleTest, Python, lit and FileCheck.")
+  return()
+endif()
 include(GoogleTest)
 
 # trainlint_unit_tests(NAME SOURCES file... LIBRARIES target...)

@@ -77,18 +77,13 @@ class FlagReader {
       if (is_cl_ && argument.starts_with('/') && !paths::exists(argument)) argument[0] = '-';
       const auto* option = std::ranges::find_if(
           kOptions, [&](const Option& known) { return argument.starts_with(known.spelling); });
-      if (option == kOptions.end() || argument.starts_with("-stdlib")) {
-        unused.push_back(argument);
-        continue;
-      }
+      if (option == kOptions.end() || argument.starts_with("-stdlib")) continue;
       llvm::StringRef value = llvm::StringRef(argument).drop_front(option->spelling.size());
       if (value.empty() && at + 1 < arguments.size()) value = arguments[++at];
       value.consume_front("=");
       if (!value.empty()) apply(option->meaning, value);
     }
   }
-
-  std::vector<std::string> unused;
 
  private:
   void add_path(std::vector<std::string>& list, llvm::StringRef path) const {
@@ -147,11 +142,9 @@ class FlagReader {
 
 }  // namespace
 
-std::vector<std::string> CompileFlags::add(const std::vector<std::string>& arguments,
+void CompileFlags::add(const std::vector<std::string>& arguments,
                                            const std::string& folder) {
-  FlagReader reader(*this, folder);
-  reader.read(arguments);
-  return std::move(reader.unused);
+  FlagReader(*this, folder).read(arguments);
 }
 
 std::vector<std::string> CompileFlags::arguments() const {

@@ -24,8 +24,7 @@ struct CompileFlags {
   unsigned standard = kOldestStandard;
 
   /// Reads g++, clang, nvcc or cl arguments, with paths and response files relative to `folder`.
-  /// Returns the arguments that it had no use for.
-  std::vector<std::string> add(const std::vector<std::string>& arguments,
+  void add(const std::vector<std::string>& arguments,
                                const std::string& folder);
   /// As command-line arguments for Clang.
   [[nodiscard]] std::vector<std::string> arguments() const;

@@ -6,14 +6,17 @@
 #include "analyzer/project/git.h"
 #include "analyzer/project/source_tree.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/subprocess.h"
 
 namespace trainlint::project {
 namespace {
 
 std::string find_configuration(const std::string& folder) {
   for (const std::string& ancestor : paths::ancestors(folder)) {
-    std::string path = paths::join(ancestor, kConfigurationName);
-    if (paths::exists(path)) return path;
+    for (const char* name : {".trainlint.yaml", ".trainlint.yml"}) {
+      std::string path = paths::join(ancestor, name);
+      if (paths::exists(path)) return path;
+    }
   }
   return {};
 }
@@ -41,33 +44,47 @@ std::string cmake_project(const std::string& folder, const std::string& working_
   return outermost;
 }
 
+/// Whether a database that was found is that of `folder`'s project. One in /tmp/build is not, and
+/// neither is that of a build folder that holds `folder`.
+bool is_own_database(const DatabasePlace& place, const std::string& folder,
+                     const std::string& working_folder) {
+  const std::string& top = place.project_folder;
+  return !is_build_folder(top) && !is_in_skipped_folder(folder, top) &&
+         (top == folder || paths::is_within(top, working_folder) || !git_root(top).empty() ||
+          llvm::any_of(paths::entries(top), [](const std::string& path) {
+            return role_of(path) == FileRole::kBuildScript;
+          }));
+}
+
 /// The root has no folder where nothing marks one.
 Root marked_root(const std::string& folder, const RootRequest& request) {
   Root root{.configuration = request.configuration, .database = request.database};
-  if (root.configuration.empty()) root.configuration = find_configuration(folder);
-  // Code in a build folder or a virtual environment is no part of the project around it.
-  const auto owns = [&](const std::string& top) {
-    return paths::is_within(folder, top) && !is_in_skipped_folder(folder, top);
-  };
-  const std::string configured = paths::parent(root.configuration);
-  if (request.configuration.empty() && !owns(configured)) root.configuration.clear();
-  const std::string work_tree = git_root(folder);
-  if (owns(configured)) root.folder = configured;
-
-  if (root.database.empty()) {
-    const auto place = find_database(folder, work_tree);
-    // Seen from inside a build folder, its database describes some other tree.
-      if (place && owns(place->project_folder) && !is_build_folder(place->project_folder)) {
-      root.database = place->path;
-      if (root.folder.empty()) root.folder = place->project_folder;
+  if (root.configuration.empty()) {
+    root.configuration = find_configuration(folder);
+    // Code in a build folder or a virtual environment is no part of the project around it.
+    const std::string top = paths::parent(root.configuration);
+    if (top != environment_variable("HOME") && is_in_skipped_folder(folder, top)) {
+      root.configuration.clear();
     }
-  } else if (root.folder.empty()) {
-    root.folder = folder_of_sources(root.database, folder);
   }
-  if (root.folder.empty() && owns(work_tree)) root.folder = work_tree;
-  if (root.folder.empty() && owns(cmake_project(folder, request.working_folder))) {
-    root.folder = cmake_project(folder, request.working_folder);
+  // A home folder may hold a configuration or be a work tree, but is too large for a project.
+  const auto consider = [&](const std::string& top) {
+    if (root.folder.empty() && paths::is_within(folder, top) &&
+        !is_in_skipped_folder(folder, top) && top != environment_variable("HOME")) {
+      root.folder = top;
+    }
+  };
+  const std::string work_tree = git_root(folder);
+  consider(paths::parent(root.configuration));
+  if (!root.database.empty()) {
+    if (root.folder.empty()) consider(folder_of_sources(root.database, folder));
+  } else if (const auto place = find_database(folder, work_tree);
+             place && is_own_database(*place, folder, request.working_folder)) {
+    root.database = place->path;
+    consider(place->project_folder);
   }
+  consider(work_tree);
+  consider(cmake_project(folder, request.working_folder));
   return root;
 }
 

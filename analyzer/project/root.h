@@ -5,8 +5,6 @@
 
 namespace trainlint::project {
 
-inline constexpr const char* kConfigurationName = ".trainlint.yaml";
-
 /// A project, and the part of it that the user asked about.
 struct Root {
   std::string folder;

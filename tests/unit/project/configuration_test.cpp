@@ -23,14 +23,14 @@ std::string error_in(std::string_view text) {
 }
 
 TEST(Configuration, ReadsPathsFromItsFolder) {
-  const Configuration configuration = parse(R"(
+  const Configuration configuration = parse(R"yaml(
 libtorch: ../torch
 flags:
   - -I include
   - -DNAME="a b"
 waiting-functions: ["::io::flush()"]
 report-unused-nolint: True
-)");
+)yaml");
   EXPECT_EQ(configuration.libtorch, "/torch");
   EXPECT_THAT(configuration.flags, ElementsAre("-I", "include", "-DNAME=a b"));
   EXPECT_THAT(configuration.waiting_functions, ElementsAre("io::flush"));

@@ -1,6 +1,7 @@
 #include "runtime_probe/cli/arguments.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <getopt.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "runtime_probe/report/wording.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

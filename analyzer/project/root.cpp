@@ -50,7 +50,7 @@ bool is_own_database(const DatabasePlace& place, const std::string& folder,
                      const std::string& working_folder) {
   const std::string& top = place.project_folder;
   return !is_build_folder(top) && !is_in_skipped_folder(folder, top) &&
-         (top == folder || paths::is_within(top, working_folder) || !git_root(top).empty() ||
+         (top == folder || paths::is_within(top, working_folder) || git_root(top) == top ||
           llvm::any_of(paths::entries(top), [](const std::string& path) {
             return role_of(path) == FileRole::kBuildScript;
           }));

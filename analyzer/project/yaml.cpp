@@ -46,7 +46,10 @@ class Converter {
     constexpr unsigned kMaxDepth = 16;
     throw_if_failed();
     if (node == nullptr || llvm::isa<yaml::NullNode>(node)) return {};
-    const llvm::SMLoc start = node->getSourceRange().Start;
+    const auto* alias = llvm::dyn_cast<yaml::AliasNode>(node);
+    const llvm::SMLoc start = alias != nullptr
+                                  ? llvm::SMLoc::getFromPointer(alias->getName().data())
+                                  : node->getSourceRange().Start;
     YamlNode result;
     if (sources_.FindBufferContainingLoc(start) != 0) result.line = sources_.FindLineNumber(start);
     if (depth > kMaxDepth) fail(result.line, "nested too deeply");

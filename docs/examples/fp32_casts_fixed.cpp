@@ -42,8 +42,8 @@ int main(int argc, char** argv) {
   model->to(device);
   torch::optim::SGD optimizer(model->parameters(), 0.1);
   const torch::Tensor images =
-      torch::randn({128, 3, 160, 160}, device).contiguous(torch::MemoryFormat::ChannelsLast);
-  const torch::Tensor labels = torch::randint(kClasses, {128}, torch::kLong).to(device);
+      torch::randn({256, 3, 160, 160}, device).contiguous(torch::MemoryFormat::ChannelsLast);
+  const torch::Tensor labels = torch::randint(kClasses, {256}, torch::kLong).to(device);
 
   Progress progress;
   for (int step = 1; step <= steps; ++step) {

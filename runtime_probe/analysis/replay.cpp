@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime_probe/analysis/median.h"
+#include "runtime_probe/analysis/overhead.h"
 
 namespace trainlint::probe {
 namespace {
@@ -14,42 +15,10 @@ namespace {
 constexpr Nanoseconds kLongStretch = 250'000;
 // A slow launch whose work starts this much later was held up by a full queue.
 constexpr Nanoseconds kBacklog = 1'000'000;
-constexpr Nanoseconds kMaxProbeCost = 8'000;
 // Work that starts this soon after the work before it was already queued.
 constexpr Nanoseconds kMaxSpacing = 4'000;
 // Of its limit, what a GPU draws with its clocks up and nothing to do.
 constexpr double kIdlePowerShare = 0.15;
-
-/// What the probe adds to each call, from how much longer the same spans took once it attached.
-Nanoseconds probe_cost(const Run& run, HostKind kind) {
-  std::vector<Nanoseconds> plain;
-  std::vector<Nanoseconds> timed;
-  std::vector<Nanoseconds> calls;
-  const auto calls_before = [&](Nanoseconds time) {
-    return std::ranges::partition_point(run.calls(),
-                                        [&](const Call& call) { return call.event->begin < time; });
-  };
-  const auto& steps = run.process().steps;
-  for (const HostEvent& span : run.process().host) {
-    const size_t step = span.kind == kind ? run.step_at(span.begin) : steps.size();
-    if (run.timed().holds(step)) {
-      timed.push_back(span.end - span.begin);
-      calls.push_back(calls_before(span.end) - calls_before(span.begin));
-    } else if (step < steps.size() && steps[step].phase == Phase::kPlain) {
-      plain.push_back(span.end - span.begin);
-    }
-  }
-  if (plain.empty() || median(calls) == 0) {
-    return -1;
-  }
-  return std::clamp<Nanoseconds>((median(timed) - median(plain)) / median(calls), 0, kMaxProbeCost);
-}
-
-/// The optimizer's step is the steadier measure: backward() includes waking another thread.
-Nanoseconds probe_cost(const Run& run) {
-  const Nanoseconds cost = probe_cost(run, HostKind::kUpdate);
-  return cost >= 0 ? cost : std::max<Nanoseconds>(0, probe_cost(run, HostKind::kBackward));
-}
 
 }  // namespace
 
@@ -62,9 +31,11 @@ void Edit::remove_waits(std::span<const Wait> waits) {
 /// Splits the recorded times into those that a fix leaves alone and those spent waiting.
 class Replay::Builder {
  public:
-  Builder(const Run& run, Replay& replay) : run_(run), replay_(replay) {}
+  Builder(const Run& run, Nanoseconds probe_cost, Replay& replay)
+      : run_(run), replay_(replay), probe_cost_(probe_cost) {}
 
   void build() {
+    replay_.nodes_.clear();
     measure_usual_times();
     const Steps& steps = run_.timed();
     Nanoseconds previous_end = run_.process().steps[steps.first].begin;
@@ -187,7 +158,7 @@ class Replay::Builder {
 
   const Run& run_;
   Replay& replay_;
-  const Nanoseconds probe_cost_ = probe_cost(run_);
+  const Nanoseconds probe_cost_;
   Nanoseconds usual_latency_ = 0;
   Nanoseconds usual_spacing_ = 0;
   Nanoseconds launching_ = 0;
@@ -262,7 +233,8 @@ class Replay::Player {
 
 Replay::Replay(const Run& run) : steps_(run.timed()), power_(run.process().power) {
   if (steps_.count > 0) {
-    Builder(run, *this).build();
+    Builder(run, 0, *this).build();
+    Builder(run, probe_cost_per_call(run, launching_ms_ + other_host_ms_), *this).build();
   }
 }
 

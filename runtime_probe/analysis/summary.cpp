@@ -5,23 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime_probe/analysis/median.h"
+#include "runtime_probe/analysis/overhead.h"
 
 namespace trainlint::probe {
 namespace {
 
 // Above this share the host's times say little: it is mostly held up by a full queue.
 constexpr double kSaturated = 0.95;
-
-std::optional<double> plain_step_ms(const Run& run) {
-  std::vector<Nanoseconds> times;
-  for (const Step& step : run.process().steps) {
-    if (step.phase == Phase::kPlain) {
-      times.push_back(step.end - step.begin);
-    }
-  }
-  return times.empty() ? std::nullopt : std::optional(to_ms(median(times)));
-}
 
 Bound bound_of(const Summary& summary, double upload_ms, double host_ms) {
   const double compute_ms = summary.gpu_busy_ms - upload_ms;
@@ -52,7 +42,7 @@ Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> wa
   summary.bound = bound_of(summary, steps.ms_per_step(uploading),
                            replay.launching_ms() + replay.other_host_ms());
   if (summary.bound != Bound::kGpu || steps_with(waits) == steps.count) {
-    summary.plain_step_ms = plain_step_ms(run);
+    summary.plain_step_ms = untraced_step_ms(run);
   }
   return summary;
 }

@@ -1,0 +1,160 @@
+// Code that the probe has to read rightly and that the examples lack. The first argument names the
+// scenario; tests find lines by the "site:" comments.
+
+#include <nvtx3/nvToolsExt.h>
+#include <torch/torch.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <string>
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+class ScopeTimer {
+ public:
+  explicit ScopeTimer(Clock::duration& total) : total_(total), start_(Clock::now()) {}
+  ~ScopeTimer() { total_ += Clock::now() - start_; }
+  ScopeTimer(const ScopeTimer&) = delete;
+  ScopeTimer& operator=(const ScopeTimer&) = delete;
+
+ private:
+  Clock::duration& total_;
+  Clock::time_point start_;
+};
+
+struct Trainer {
+  explicit Trainer(torch::Device device, int64_t width)
+      : model(torch::nn::Linear(width, width), torch::nn::Tanh(), torch::nn::Linear(width, width)),
+        inputs(torch::randn({width, width}, device)),
+        optimizer(model->parameters(), 0.1) {
+    model->to(device);
+  }
+
+  torch::Tensor loss() {
+    return model->forward(inputs).square().mean();  // site: model
+  }
+
+  void update() {
+    optimizer.step();
+    optimizer.zero_grad();
+  }
+
+  torch::nn::Sequential model;
+  torch::Tensor inputs;
+  torch::optim::SGD optimizer;
+  Clock::duration elapsed{};
+  double sum = 0;
+};
+
+void timers(Trainer& trainer, int /*step*/) {
+  torch::Tensor loss;
+  {
+    const ScopeTimer timer(trainer.elapsed);  // site: scope timer
+    {
+      const ScopeTimer inner(trainer.elapsed);  // site: host-only timer
+      trainer.sum += 1;
+    }
+    nvtxRangePushA("forward <pass>");
+    loss = trainer.loss();
+    nvtxRangePop();
+  }
+  const auto copy_start = Clock::now();               // site: copy start
+  const torch::Tensor on_host = loss.detach().cpu();  // site: copy
+  trainer.elapsed += Clock::now() - copy_start;       // site: copy stop
+  trainer.sum += on_host.item<double>();              // site: host read
+
+  const auto backward_start = Clock::now();  // site: synchronized start
+  loss.backward();
+  if (loss.is_cuda()) {
+    torch::cuda::synchronize();
+  }
+  trainer.elapsed += Clock::now() - backward_start;                      // site: synchronized stop
+  trainer.inputs = trainer.inputs.to(torch::kFloat);                     // site: idle cast
+  const torch::Tensor positive = torch::nonzero(trainer.inputs[0] > 0);  // site: hidden
+  if (trainer.sum < 0) {
+    trainer.sum = loss.item<double>();  // site: never
+  }
+  trainer.update();
+}
+
+void micro_batches(Trainer& trainer, int /*step*/) {
+  for (int batch = 0; batch < 3; ++batch) {
+    trainer.loss().backward();
+  }
+  trainer.update();
+}
+
+/// The shape of a GAN's step.
+void two_updates(Trainer& trainer, int /*step*/) {
+  trainer.loss().backward();
+  (0.5 * trainer.loss()).backward();
+  trainer.update();
+  (0.25 * trainer.loss()).backward();
+  trainer.update();
+}
+
+void plain(Trainer& trainer, int step) {
+  const torch::Tensor loss = trainer.loss();
+  loss.backward();
+  trainer.update();
+  trainer.sum += loss.item<double>();  // site: loss
+  if (step % 10 == 0) {
+    std::cout << "step " << step << " sum " << std::hexfloat << trainer.sum << '\n' << std::flush;
+  }
+}
+
+void crash(Trainer& trainer, int step) {
+  plain(trainer, step);
+  if (step == 80) {
+    std::ignore = std::raise(SIGSEGV);
+  }
+}
+
+void exit_on_signal(Trainer& trainer, int step) {
+  if (step == 80) {
+    std::ignore = std::signal(SIGALRM, [](int /*signal*/) { std::exit(3); });
+    ualarm(1000, 0);
+  }
+  plain(trainer, step);
+}
+
+void failing_backward(Trainer& trainer, int step) {
+  const torch::Tensor loss = trainer.loss();
+  loss.backward();
+  try {
+    loss.backward();
+  } catch (const c10::Error&) {
+    std::cout << "caught " << step << '\n';
+  }
+  trainer.update();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, std::function<void(Trainer&, int)>> scenarios = {
+      {"timers", timers},
+      {"micro-batches", micro_batches},
+      {"two-updates", two_updates},
+      {"plain", plain},
+      {"crash", crash},
+      {"exit", exit_on_signal},
+      {"failing-backward", failing_backward}};
+  if (argc < 3 || !scenarios.contains(argv[1])) {
+    std::cerr << "usage: patterns SCENARIO STEPS [cpu]\n";
+    return 2;
+  }
+  torch::manual_seed(0);
+  const bool on_gpu = argc == 3 && torch::cuda::is_available();
+  Trainer trainer(on_gpu ? torch::kCUDA : torch::kCPU, on_gpu ? 2048 : 32);
+  for (int step = 1; step <= std::stoi(argv[2]); ++step) {
+    scenarios.at(argv[1])(trainer, step);
+  }
+}

@@ -1,0 +1,212 @@
+"""Runs trainlint-probe and trainlint as a user does, with no GPU. CTest sets the environment."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+TRACES = ROOT / "tests" / "probe" / "traces"
+BUILD = Path(os.environ["BUILD_FOLDER"])
+PROBE = BUILD / "bin" / "trainlint-probe"
+LINTER = BUILD / "bin" / "trainlint"
+TRAINER = os.environ["TRAINER"]
+HAS_COLLECTOR = (BUILD / "lib" / "trainlint" / "libtrainlint-collector.so").exists()
+BACKWARD, CLOCK, RANGE = 4, 6, 7  # Kinds of host event.
+TIMED = 4
+
+Result = subprocess.CompletedProcess[str]
+
+
+class Commands(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        self.environment = os.environ | {
+            "CUDA_VISIBLE_DEVICES": "",
+            "TMPDIR": str(self.folder),
+            "TRAINLINT_CACHE_DIR": str(BUILD / "tests" / "cache"),
+        }
+
+    def call(self, *command: str | Path, text: str = "") -> Result:
+        return subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            input=text,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+
+    def expect(self, result: Result, code: int, message: str = "") -> None:
+        self.assertEqual(result.returncode, code, result.stderr)
+        self.assertIn(message, result.stderr)
+
+    def processes(self, name: str = "trainlint.trace") -> list[dict[str, Any]]:
+        return list(json.loads((self.folder / name).read_text())["processes"])
+
+
+class Reading(Commands):
+    def test_report_exits_as_the_linter_does(self) -> None:
+        report = (PROBE, "report", TRACES / "gpu_bound.trace")
+        findings = f"--findings={TRACES / 'findings.json'}"
+        self.expect(self.call(*report), 0)
+        self.expect(self.call(*report, findings), 1)
+        self.expect(self.call(*report, findings, "--fail-on=error", "-o", "report.txt"), 0)
+        self.assertIn("confirmed, saves", (self.folder / "report.txt").read_text())
+
+    def test_unreadable_input_is_named(self) -> None:
+        trace = TRACES / "timers.trace"
+        self.expect(self.call(PROBE, "report", "absent"), 2, "'absent': No such file")
+        self.expect(self.call(PROBE, "report", "."), 2, "Is a directory")
+        self.expect(self.call(PROBE, "diff", trace, PROBE), 2, "not a trainlint trace")
+        self.expect(self.call(PROBE, "report", trace, "--findings", trace), 2, "not the output")
+
+    def test_says_that_it_cannot_record_without_its_collector(self) -> None:
+        shutil.copy(PROBE, self.folder)
+        self.expect(self.call("./trainlint-probe", "--", "true"), 2, "install the CUDA toolkit")
+
+
+@unittest.skipUnless(HAS_COLLECTOR, "built without CUPTI")
+class Launching(Commands):
+    def test_passes_on_input_output_and_exit_code(self) -> None:
+        result = self.call(PROBE, "--", "sh", "-c", "cat; echo own >&2; exit 7", text="in")
+        self.expect(result, 7, "own\n")
+        self.assertEqual(result.stdout, "in")
+        self.assertIn("no process called backward()", result.stderr)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["trainlint.trace"])
+
+    def test_dies_of_the_commands_signal(self) -> None:
+        self.expect(self.call(PROBE, "sh", "-c", "kill -TERM $$"), -signal.SIGTERM)
+
+    def test_forwards_signals(self) -> None:
+        script = "trap 'exit 5' USR1; echo ready; while :; do sleep 0.05; done"
+        with subprocess.Popen(
+            (PROBE, "sh", "-c", script),
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as probe:
+            assert probe.stdout is not None
+            probe.stdout.readline()
+            probe.send_signal(signal.SIGUSR1)
+            self.assertEqual(probe.wait(timeout=60), 5)
+
+    def test_fails_before_the_run_rather_than_after(self) -> None:
+        self.expect(self.call(PROBE, "-o", "no/where", "touch", "ran"), 2, "cannot write")
+        self.assertFalse((self.folder / "ran").exists())
+        self.expect(self.call(PROBE, "./absent"), 127, "cannot run './absent'")
+
+    def test_finds_its_collector_when_installed(self) -> None:
+        prefix = self.folder / "a prefix"
+        install = (os.environ["CMAKE"], "--install", BUILD / "runtime_probe", "--prefix", prefix)
+        self.expect(self.call(*install), 0)
+        result = self.call(prefix / "bin" / "trainlint-probe", "cat", "/proc/self/maps")
+        self.assertIn(f"{prefix}/lib", result.stdout)
+
+
+@unittest.skipUnless(TRAINER, "needs CUPTI and LibTorch's libraries")
+class Recording(Commands):
+    def timed_events(self, kind: int) -> list[list[int]]:
+        process = self.processes()[0]
+        timed = [step for step in process["steps"] if step[0] == TIMED]
+        begin, end = timed[0][1], timed[-1][2]
+        return [event for event in process["host"] if event[0] == kind and begin <= event[2] < end]
+
+    def test_leaves_the_results_alone_and_names_the_missing_gpu(self) -> None:
+        for scenario in ("plain", "failing-backward"):
+            result = self.call(PROBE, TRAINER, scenario, "60")
+            self.expect(result, 0, "GPU")
+            self.assertEqual(result.stdout, self.call(TRAINER, scenario, "60").stdout)
+
+    def test_finds_steps(self) -> None:
+        for scenario, calls in (("plain", 1), ("micro-batches", 3), ("two-updates", 3)):
+            self.call(PROBE, "--steps=6", TRAINER, scenario, "30")
+            self.assertEqual(len(self.timed_events(BACKWARD)), 6 * calls, scenario)
+
+    def test_sees_clocks_ranges_and_calls_on_their_lines(self) -> None:
+        self.call(PROBE, "--steps=6", TRAINER, "timers", "30")
+        self.assertEqual(len(self.timed_events(CLOCK)), 6 * 8)
+        self.assertEqual(len(self.timed_events(RANGE)), 6)
+        trace = json.loads((self.folder / "trainlint.trace").read_text())
+        reads = [
+            trace["sources"][frames[0][0]].splitlines()[frames[0][1] - 1].split("// ")[-1]
+            for callee, frames in trace["processes"][0]["stacks"]
+            if callee == "at::Tensor::item"
+        ]
+        self.assertEqual(reads, ["site: host read"])
+
+    def test_stops_a_wrapped_program_and_its_wrapper(self) -> None:
+        script = f"'{TRAINER}' plain 3; '{TRAINER}' plain 2000000000; touch went-on"
+        self.expect(self.call(PROBE, "--stop", "sh", "-c", script), 0, "ending the program")
+        self.assertEqual(len(self.processes()), 2)
+        self.assertFalse((self.folder / "went-on").exists())
+
+    def test_a_crash_or_an_exit_leaves_the_steps_before_it(self) -> None:
+        for scenario, code in (("crash", -signal.SIGSEGV), ("exit", 3)):
+            result = self.call(PROBE, "--steps=1000000", TRAINER, scenario, "1000000")
+            self.expect(result, code, "is kept")
+            self.assertGreater(len(self.timed_events(BACKWARD)), 40)
+
+    def test_each_rank_writes_its_own_trace(self) -> None:
+        for rank in (0, 1):
+            self.call("env", f"RANK={rank}", "WORLD_SIZE=2", PROBE, TRAINER, "plain", "3")
+            self.assertEqual(self.processes(f"trainlint.trace.rank{rank}")[0]["rank"], rank)
+        self.assertIn("rank 1: ", self.call(PROBE, "report", "trainlint.trace").stdout)
+
+    def test_names_missing_debug_information(self) -> None:
+        self.call("strip", "--strip-debug", "-o", "stripped", TRAINER)
+        self.expect(self.call(PROBE, "./stripped", "plain", "60"), 0, "build it with -g")
+
+
+class Linting(Commands):
+    """The trace's own copy of the sources stands in for a checkout at another path."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.trace = TRACES / "timers.trace"
+        (source,) = json.loads(self.trace.read_text())["sources"].values()
+        (self.folder / "src").mkdir()
+        (self.folder / "src" / "patterns.cpp").write_text(source)
+
+    def test_judges_by_a_trace(self) -> None:
+        result = self.call(LINTER, "src", f"--trace={self.trace}", "--format=json")
+        self.expect(result, 1)
+        verdicts = {
+            finding["source"].split("site: ")[-1]: finding["runtime"]["verdict"]
+            for finding in json.loads(result.stdout)["findings"]
+        }
+        self.assertEqual(verdicts["scope timer"], "confirmed")
+        self.assertEqual(verdicts["hidden"], "confirmed")
+        self.assertEqual(verdicts["loss"], "not-reached")
+
+    def test_writes_html_with_a_trace_or_without(self) -> None:
+        self.assertIn(
+            "<svg", self.call(LINTER, "src", "--trace", self.trace, "--format=html").stdout
+        )
+        self.assertIn("<article>", self.call(LINTER, "src", "--format=html").stdout)
+
+    def test_rejects_a_wrong_call(self) -> None:
+        self.expect(self.call(LINTER, "src", "--trace=absent"), 2, "cannot read the trace")
+        self.expect(self.call(LINTER, "confirm", "src"), 2, "a command")
+        self.expect(self.call(LINTER, "confirm", "src", "--steps=x", "--", "true"), 2, "--steps")
+        self.expect(self.call(LINTER, "src", "--stop"), 2, "trainlint confirm")
+
+    @unittest.skipUnless(TRAINER, "needs CUPTI and LibTorch's libraries")
+    def test_confirm_keeps_its_json_apart_from_the_programs_output(self) -> None:
+        result = self.call(LINTER, "confirm", "src", "--format=json", "--", TRAINER, "plain", "60")
+        self.expect(result, 1, "step 60")
+        verdicts = {f["runtime"]["verdict"] for f in json.loads(result.stdout)["findings"]}
+        self.assertEqual(verdicts, {"inconclusive"})
+        self.expect(self.call(LINTER, "confirm", "src", "--", "false"), 2, "exited with code 1")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,1 @@
+select: [sync-in-step]

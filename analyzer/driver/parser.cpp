@@ -37,7 +37,9 @@ class Parser {
     std::optional<CacheEntry> entry = cache_.load<CacheEntry>(key_of(unit));
     if (!entry || !checker_.still_hold(entry->reply.dependencies)) return std::nullopt;
     const std::string& identity = entry->precompiled_identity;
-    if (!identity.empty() && !headers_.is_current(identity)) return std::nullopt;
+    if (settings_.checks_libraries && !identity.empty() && !headers_.is_current(identity)) {
+      return std::nullopt;
+    }
     ParsedUnit parsed = unpack(unit, std::move(entry->reply), Route::kCache);
     if (!parsed.ir) return std::nullopt;
     return parsed;

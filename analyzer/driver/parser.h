@@ -37,6 +37,8 @@ struct ParseSettings {
   unsigned threads = 1;
   Limits limits;
   bool use_precompiled_header = true;
+  /// If not, cached units are taken without a look at LibTorch's thousands of headers.
+  bool checks_libraries = true;
   /// If set, sees each unit first, and may supply it in place of the cache and the worker.
   std::function<std::optional<ParsedUnit>(const project::UnitPlan&)> substitute;
   /// Called from several threads, one at a time.

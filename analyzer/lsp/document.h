@@ -37,6 +37,7 @@ struct Document {
   std::vector<Mark> marks;
   bool needs_plan = true;
   bool needs_lint = true;
+  bool needs_full_lint = true;
   bool has_unlinted_edit = false;
   std::set<std::string> related_files;     ///< Those that its last analysis read.
   std::vector<std::string> project_files;  ///< If it is a unit, itself and its headers.

@@ -37,6 +37,7 @@ class Job {
                              .threads = std::max(available_cores() / 2, 1U)}} {
     const std::string database = settings.database_folder + "/compile_commands.json";
     if (!settings.database_folder.empty() && paths::is_file(database)) request_.database = database;
+    request_.parsing.checks_libraries = depth == Depth::kFull;
     request_.parsing.substitute = [this](const auto& unit) { return substitute(unit); };
     request_.on_unit = [this](const auto& unit) { note(unit); };
   }
@@ -47,7 +48,7 @@ class Job {
       for (const std::string& path : request_.paths) {
         outcome_.documents[path].marks = marks_for(path, report, documents_, settings_);
       }
-      if (depth_ == Depth::kLint) llvm::for_each(report.notices, log);
+      if (depth_ != Depth::kPlan) llvm::for_each(report.notices, log);
       outcome_.summary = fmt::format("{} parsed, {} from clangd, {} cached", report.parsed_units,
                                      grafted_.size(), report.cached_units - grafted_.size());
     } catch (const std::exception& error) {

@@ -32,7 +32,8 @@ struct Outcome {
 
 enum class Depth : uint8_t {
   kPlan,  ///< Only finds flags and headers, which is quick even with an empty cache.
-  kLint,
+  kEdit,  ///< Takes the libraries to be as they were at the last full lint.
+  kFull,
 };
 
 /// Does what 'trainlint PATHS' would do if every document were saved.

@@ -161,6 +161,8 @@ void Relay::from_clangd(const std::string& body) {
   if (method == "textDocument/publishDiagnostics") {
     if (Document* document = workspace_.find(string_at(message, "params.uri"))) {
       document->keep_clangd_diagnostics(member(message, "params"));
+      // clangd says nothing of a later version with the same text, as after an undo.
+      if (document->is_clangd_current()) return publish(*document);
       (*message.getAsObject()->getObject("params"))["diagnostics"] =
           document->diagnostics(settings_.encoding);
       editor_.send(frame(print(message)));

@@ -102,7 +102,7 @@ void Workspace::note_change(const std::string& path) {
 }
 
 void Workspace::lint_all_again() {
-  for (auto& [path, document] : documents_) document.needs_lint = true;
+  for (auto& [path, document] : documents_) document.needs_lint = document.needs_full_lint = true;
 }
 
 plugin::Answer Workspace::answer(const plugin::Offer& offer) {
@@ -141,15 +141,17 @@ void Workspace::start_lint() {
   if (first == documents_.end()) return;
   std::vector<std::string> paths;
   bool has_edits = false;
+  Depth depth = Depth::kEdit;
   for (auto& [path, document] : documents_) {
     if (path == first->first ||
         (document.needs_lint && first->second.related_files.contains(path))) {
       paths.push_back(path);
       document.needs_lint = false;
+      if (std::exchange(document.needs_full_lint, false)) depth = Depth::kFull;
       has_edits = std::exchange(document.has_unlinted_edit, false) || has_edits;
     }
   }
-  lint_.emplace(Depth::kLint, paths, documents_, settings_);
+  lint_.emplace(depth, paths, documents_, settings_);
   lint_->has_edits = has_edits;
 }
 

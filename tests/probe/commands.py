@@ -193,6 +193,18 @@ class Linting(Commands):
         )
         self.assertIn("<article>", self.call(LINTER, "src", "--format=html").stdout)
 
+    def test_the_findings_kept_for_gpu_hosts_are_current(self) -> None:
+        autocast = BUILD / "share" / "trainlint" / "libtorch" / "ATen" / "autocast_mode.h"
+        if "set_autocast_enabled" not in autocast.read_text():
+            self.skipTest("the examples need LibTorch 2.4")
+        kept = json.loads((ROOT / "tests" / "gpu" / "findings.json").read_text())["findings"]
+        rules = "--select=" + ",".join({finding["rule"] for finding in kept})
+        output = self.call(LINTER, ROOT / "docs" / "examples", rules, "--format=json").stdout
+        self.assertEqual(
+            [(Path(f["file"]).name, f["line"], f["rule"]) for f in json.loads(output)["findings"]],
+            [(Path(f["file"]).name, f["line"], f["rule"]) for f in kept],
+        )
+
     def test_rejects_a_wrong_call(self) -> None:
         self.expect(self.call(LINTER, "src", "--trace=absent"), 2, "cannot read the trace")
         self.expect(self.call(LINTER, "confirm", "src"), 2, "a command")

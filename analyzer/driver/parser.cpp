@@ -60,7 +60,7 @@ class Parser {
       }
     }
     const std::string misfit = entry.reply.misfit;
-    const bool is_plain = !header || !misfit.empty();
+    const bool is_plain = !header || entry.reply.is_header_unreadable || !misfit.empty();
     if (is_plain) {
       Job job = job_for(unit);
       // Code may rely on its build's own precompiled header, or on one that is missing here.

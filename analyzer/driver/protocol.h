@@ -60,13 +60,14 @@ struct Reply {
   std::string failure;  ///< Why there is no result.
   /// Why the code might mean something else without the precompiled header.
   std::string misfit;
+  bool is_header_unreadable = false;  ///< As when another run has just dropped it from the cache.
   std::string ir;
   std::vector<std::string> files_read;     ///< The project's, by real path.
   std::vector<std::string> tested_macros;  ///< Sorted; from a job that precompiles.
   Problems problems;
   Dependencies dependencies;
   static auto fields(auto& self) {
-    return std::tie(self.failure, self.misfit, self.ir, self.files_read, self.tested_macros,
+    return std::tie(self.failure, self.misfit, self.is_header_unreadable, self.ir, self.files_read, self.tested_macros,
                     self.problems, self.dependencies);
   }
 };

@@ -31,4 +31,8 @@ template <typename T>
 T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32);
 template <typename T>
 T __shfl_xor_sync(unsigned mask, T value, int lane_mask, int width = 32);
+template <typename T, typename U>
+decltype(T() + U()) min(T first, U second);
+template <typename T, typename U>
+decltype(T() + U()) max(T first, U second);
 float rsqrtf(float value);

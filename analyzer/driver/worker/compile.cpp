@@ -126,7 +126,7 @@ Reply compile(const Job& job) {
     LowerAction action(watch, unit);
     compiler.ExecuteAction(action);
     if (!action.has_run() && !job.precompiled_header.empty()) {
-      reply.misfit = "the precompiled header could not be loaded";
+      reply.is_header_unreadable = true;
     } else if (!action.has_run()) {
       const auto& errors = reply.problems.errors;
       reply.failure = errors.empty() ? "Clang could not start on it" : errors.front().text;

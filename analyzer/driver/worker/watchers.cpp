@@ -39,6 +39,7 @@ class ErrorWatcher : public clang::DiagnosticConsumer {
     const bool is_located = diagnostic.hasSourceManager() && diagnostic.getLocation().isValid();
     if (level == clang::DiagnosticsEngine::Note && is_located) note_conflict(diagnostic);
     if (level < clang::DiagnosticsEngine::Error) return;
+    if (is_located && is_at_kernel_launch(diagnostic)) return;
     llvm::SmallString<128> message;
     diagnostic.FormatDiagnostic(message);
     Problem error{watch_.job.unit.path, 1};
@@ -61,6 +62,13 @@ class ErrorWatcher : public clang::DiagnosticConsumer {
   }
 
  private:
+  /// C++ has no <<<...>>>, so Clang objects to it. The frontend reads it from the tokens.
+  static bool is_at_kernel_launch(const clang::Diagnostic& diagnostic) {
+    const clang::SourceManager& sources = diagnostic.getSourceManager();
+    const auto [file, offset] = sources.getDecomposedSpellingLoc(diagnostic.getLocation());
+    return sources.getBufferData(file).take_front(offset + 1).ends_with("<<<");
+  }
+
   static bool is_name_conflict(unsigned id) {
     namespace diag = clang::diag;
     return llvm::is_contained<unsigned>(

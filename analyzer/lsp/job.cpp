@@ -1,6 +1,6 @@
 #include "analyzer/lsp/job.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/lsp/compile_command.h"

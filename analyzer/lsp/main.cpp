@@ -1,6 +1,6 @@
 // trainlint-clangd: what an editor runs in place of clangd.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/lsp/marks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 

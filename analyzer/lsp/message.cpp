@@ -1,6 +1,6 @@
 #include "analyzer/lsp/message.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <unistd.h>

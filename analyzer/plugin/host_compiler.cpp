@@ -6,7 +6,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analyzer/pipeline/lint.h"
 #include "analyzer/support/paths.h"

@@ -66,7 +66,9 @@ class ErrorWatcher : public clang::DiagnosticConsumer {
   static bool is_at_kernel_launch(const clang::Diagnostic& diagnostic) {
     const clang::SourceManager& sources = diagnostic.getSourceManager();
     const auto [file, offset] = sources.getDecomposedSpellingLoc(diagnostic.getLocation());
-    return sources.getBufferData(file).take_front(offset + 1).ends_with("<<<");
+    const llvm::StringRef before = sources.getBufferData(file).take_front(offset + 1);
+    return before.ends_with("<<<") ||
+           (before.ends_with(">>>") && before.rsplit(';').second.contains("<<<"));
   }
 
   static bool is_name_conflict(unsigned id) {

@@ -12,6 +12,11 @@ find_library(TORCH_CPU_LIBRARY torch_cpu HINTS ${TRAINLINT_LIBTORCH_INCLUDE}/../
 find_library(C10_LIBRARY c10 HINTS ${TRAINLINT_LIBTORCH_INCLUDE}/../lib NO_CACHE)
 set(trainer "")
 if(TARGET trainlint-collector AND NVTX_INCLUDE_DIR AND TORCH_CPU_LIBRARY AND C10_LIBRARY)
+  # This name came with LibTorch 2.4. Clang cannot compile much older headers as C++20.
+  file(STRINGS ${TRAINLINT_LIBTORCH_INCLUDE}/ATen/autocast_mode.h is_recent
+    REGEX "set_autocast_enabled" LIMIT_COUNT 1)
+endif()
+if(is_recent)
   add_executable(probe_patterns ../gpu/programs/patterns.cpp)
   target_include_directories(probe_patterns SYSTEM PRIVATE ${NVTX_INCLUDE_DIR}
     ${TRAINLINT_LIBTORCH_INCLUDE} ${TRAINLINT_LIBTORCH_INCLUDE}/torch/csrc/api/include)

@@ -112,7 +112,7 @@ class Launching(Commands):
         self.assertIn(f"{prefix}/lib", result.stdout)
 
 
-@unittest.skipUnless(TRAINER, "needs CUPTI and LibTorch's libraries")
+@unittest.skipUnless(TRAINER, "needs CUPTI and the libraries of LibTorch 2.4")
 class Recording(Commands):
     def timed_events(self, kind: int) -> list[list[int]]:
         process = self.processes()[0]
@@ -199,9 +199,11 @@ class Linting(Commands):
             self.skipTest("the examples need LibTorch 2.4")
         kept = json.loads((ROOT / "tests" / "gpu" / "findings.json").read_text())["findings"]
         rules = "--select=" + ",".join({finding["rule"] for finding in kept})
-        output = self.call(LINTER, ROOT / "docs" / "examples", rules, "--format=json").stdout
+        result = self.call(LINTER, ROOT / "docs" / "examples", rules, "--format=json")
+        self.expect(result, 1)
+        found = json.loads(result.stdout)["findings"]
         self.assertEqual(
-            [(Path(f["file"]).name, f["line"], f["rule"]) for f in json.loads(output)["findings"]],
+            [(Path(f["file"]).name, f["line"], f["rule"]) for f in found],
             [(Path(f["file"]).name, f["line"], f["rule"]) for f in kept],
         )
 
@@ -211,7 +213,7 @@ class Linting(Commands):
         self.expect(self.call(LINTER, "confirm", "src", "--steps=x", "--", "true"), 2, "--steps")
         self.expect(self.call(LINTER, "src", "--stop"), 2, "trainlint confirm")
 
-    @unittest.skipUnless(TRAINER, "needs CUPTI and LibTorch's libraries")
+    @unittest.skipUnless(TRAINER, "needs CUPTI and the libraries of LibTorch 2.4")
     def test_confirm_keeps_its_json_apart_from_the_programs_output(self) -> None:
         result = self.call(LINTER, "confirm", "src", "--format=json", "--", TRAINER, "plain", "60")
         self.expect(result, 1, "step 60")

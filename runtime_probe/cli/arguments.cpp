@@ -104,7 +104,8 @@ std::string choice(const Parsed& parsed, std::string_view name, const std::strin
                    std::initializer_list<std::string_view> choices) {
   std::string value = parsed.value(name).value_or(fallback);
   if (std::ranges::find(choices, value) == choices.end()) {
-    throw Error(fmt::format("--{} takes {}, not '{}'", name, fmt::join(choices.begin(), choices.end(), ", "), value));
+    throw Error(fmt::format("--{} takes {}, not '{}'", name,
+                            fmt::join(choices.begin(), choices.end(), ", "), value));
   }
   return value;
 }

@@ -9,16 +9,21 @@
 namespace trainlint::lsp {
 namespace {
 
-/// Of the text up to the last #include, which is all that can change what a header means.
-uint64_t hash_includes(std::string_view text) {
-  size_t end = 0;
-  for (llvm::StringRef line : text::lines(text)) {
-    line = llvm::StringRef(text::without_bom(line)).ltrim();
-    if (line.consume_front("#") && line.ltrim().starts_with("include")) {
-      end = line.end() - text.data();
-    }
+/// Of the text that can change what a header means, which ends at the last #include, and of the
+/// text that two sets of flags can read differently, which is inside conditions.
+uint64_t hash_preprocessing(std::string_view text) {
+  size_t includes_end = 0;
+  int depth = 0;
+  std::string conditional;
+  for (const llvm::StringRef line : text::lines(text)) {
+    const llvm::StringRef code = llvm::StringRef(text::without_bom(line)).ltrim();
+    const llvm::StringRef directive = code.starts_with("#") ? code.drop_front().ltrim() : "";
+    if (directive.starts_with("include")) includes_end = line.end() - text.data();
+    if (directive.starts_with("if")) ++depth;
+    if (depth > 0) conditional.append(line).push_back('\n');
+    if (directive.starts_with("endif")) --depth;
   }
-  return text::hash(text.substr(0, end));
+  return text::hash(conditional.append(text.substr(0, includes_end)));
 }
 
 uint64_t hash_file(const std::string& path, const UnsavedFiles& unsaved) {
@@ -35,7 +40,7 @@ Reference Reference::of(const driver::ParsedUnit& parsed, const project::UnitPla
     return {};
   }
   Reference reference{.text_hash = text::hash(text),
-                      .includes_hash = hash_includes(text),
+                      .preprocessing_hash = hash_preprocessing(text),
                       .plan = archive::pack(plan),
                       .ir = ir::serialize(*parsed.ir)};
   for (const std::string& path : parsed.files_read) {
@@ -47,6 +52,7 @@ Reference Reference::of(const driver::ParsedUnit& parsed, const project::UnitPla
 void Shortcut::set_reference(Reference reference) {
   if (reference.ir.empty()) return;
   const bool is_new = reference.text_hash != reference_.text_hash || reference.ir != reference_.ir;
+  if (reference.preprocessing_hash != reference_.preprocessing_hash) is_trusted_ = false;
   reference_ = std::move(reference);
   if (is_new) compare();
 }
@@ -67,7 +73,7 @@ void Shortcut::compare() {
 }
 
 bool Shortcut::applies_to(std::string_view text) const {
-  return is_trusted_ && hash_includes(text) == reference_.includes_hash;
+  return is_trusted_ && hash_preprocessing(text) == reference_.preprocessing_hash;
 }
 
 bool Shortcut::is_worth_awaiting(std::string_view text, bool clangd_is_done) const {

@@ -14,7 +14,7 @@ namespace trainlint::lsp {
 /// A parse of an open source by trainlint's worker, which went without a fault.
 struct Reference {
   uint64_t text_hash = 0;
-  uint64_t includes_hash = 0;
+  uint64_t preprocessing_hash = 0;
   std::string plan;
   std::map<std::string, uint64_t> header_hashes;
   std::string ir;  ///< Empty if there has been no such parse.
@@ -22,7 +22,8 @@ struct Reference {
   static Reference of(const driver::ParsedUnit& parsed, const project::UnitPlan& plan,
                       std::string_view text, const UnsavedFiles& unsaved);
   static auto fields(auto& self) {
-    return std::tie(self.text_hash, self.includes_hash, self.plan, self.header_hashes, self.ir);
+    return std::tie(self.text_hash, self.preprocessing_hash, self.plan, self.header_hashes,
+                    self.ir);
   }
 };
 

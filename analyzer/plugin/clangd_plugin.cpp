@@ -38,8 +38,8 @@ std::string take_socket_name() {
 }
 
 // Read as the library loads, while clangd has one thread.
-const std::string kSocketName =
-    take_socket_name();  // NOLINT(bugprone-throwing-static-initialization)
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
+const std::string kSocketName = take_socket_name();
 
 /// Runs `task` in a copy of this process, and does not wait. So it cannot crash or delay clangd,
 /// and the templates that it instantiates do not change clangd's AST.

@@ -32,7 +32,7 @@ TEST(Message, UrisRoundTrip) {
 
 TEST(Positions, CountColumnsInEachEncoding) {
   const std::string text = "a\r\né🔥x\rb";
-  for (const auto [encoding, column] :
+  for (const auto& [encoding, column] :
        {std::pair(Encoding::kUtf8, 6), {Encoding::kUtf16, 3}, {Encoding::kUtf32, 2}}) {
     const Positions positions(text, encoding);
     const Value range = positions.range_of(positions.span_of(SourcePosition{"", 2, 7, 1}));
@@ -121,6 +121,7 @@ TEST(Shortcut, IsTakenOnlyAfterBothParsersAgree) {
     return shortcut.take(plan, edited, {}).has_value();
   };
   EXPECT_TRUE(is_taken("old", "#include <a>\nnew"));
+  EXPECT_FALSE(is_taken("old", "#include <a>\n#ifdef B\nnew\n#endif"));
   EXPECT_FALSE(is_taken("other", "#include <a>\nnew"));
   EXPECT_FALSE(is_taken("old", "#define B\n#include <a>\nnew"));
 }

@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/lsp/marks.h"
+#include "analyzer/project/libtorch.h"
 #include "analyzer/project/source_tree.h"
 #include "analyzer/support/paths.h"
 
@@ -23,11 +24,19 @@ std::string real_path_of(std::string_view uri) {
   return path.empty() ? path : paths::real(path);
 }
 
+/// Going to a definition opens these, and they are no project.
+bool is_library_header(const std::string& path) {
+  const auto is_libtorch = [](const std::string& folder) {
+    return paths::is_file(folder + project::kTorchApiFolder + "/torch/torch.h");
+  };
+  return paths::is_within_any(path, {"/usr/include", "/usr/local/include", "/usr/lib"}) ||
+         llvm::any_of(paths::ancestors(paths::parent(path)), is_libtorch);
+}
+
 bool is_lintable(const std::string& path) {
   const project::FileRole role = project::role_of(path);
-  // Going to a definition opens the system's headers, which are no project.
-  return (role == project::FileRole::kSource || role == project::FileRole::kHeader) &&
-         !paths::is_within_any(path, {"/usr/include", "/usr/local/include", "/usr/lib"});
+  return role == project::FileRole::kSource ||
+         (role == project::FileRole::kHeader && !is_library_header(path));
 }
 
 /// Whether an edit is ready to be analyzed.

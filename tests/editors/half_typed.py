@@ -33,6 +33,7 @@ def type_in(text: str) -> list[str]:
 
 
 try:
+    editor.open(libtorch / "c10/macros/Export.h")
     editor.open(meter)
     editor.wait(lambda: "linted" in editor.log.read_text())
     includes, body = editor.texts[meter].split("\n", 1)
@@ -58,6 +59,7 @@ void fit(Meter& meter, at::Tensor loss) {
     assert editor.quit() == 0
     log = editor.log.read_text()
     assert "with the plugin" in log and "crashed" not in log
+    assert not re.search(r"linted .*Export\.h", log), "LibTorch's own headers are no project"
 finally:
     editor.server.kill()
     print(editor.log.read_text())

@@ -48,7 +48,7 @@ class Converter {
     if (node == nullptr || llvm::isa<yaml::NullNode>(node)) return {};
     const auto* alias = llvm::dyn_cast<yaml::AliasNode>(node);
     const llvm::SMLoc start = alias != nullptr
-                                  ? llvm::SMLoc::getFromPointer(alias->getName().data())
+                                  ? llvm::SMLoc::getFromPointer(alias->getName().begin())
                                   : node->getSourceRange().Start;
     YamlNode result;
     if (sources_.FindBufferContainingLoc(start) != 0) result.line = sources_.FindLineNumber(start);

@@ -42,7 +42,9 @@ def write_project(folder: Path, libtorch: Path) -> None:
     for number in range(FILES):
         name = f"trainer{number}.cpp"
         (folder / name).write_bytes(trainers[number % len(trainers)].read_bytes())
-        commands.append({"directory": str(folder), "file": name, "arguments": ["c++", *flags, name]})
+        commands.append(
+            {"directory": str(folder), "file": name, "arguments": ["c++", *flags, name]}
+        )
     (folder / "compile_commands.json").write_text(json.dumps(commands))
 
 

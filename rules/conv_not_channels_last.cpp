@@ -53,7 +53,7 @@ void conv_not_channels_last(Reporter& reporter) {
       if (call == loop.model_calls.end()) continue;
       for (const ModelCall& other : loop.model_calls) covered.insert(other.model);
       reporter.report(
-          call->site, call->scope, loop.scope,
+          *call,
           "this model's convolutions run in NCHW: neither its weights nor its input are "
           "channels-last",
           "convert the input, 'x = x.contiguous(torch::MemoryFormat::ChannelsLast);' "

@@ -12,8 +12,10 @@ using analysis::BatchLoop;
 using analysis::Facts;
 using analysis::ModelCall;
 using analysis::Operation;
+using analysis::OpKind;
 using analysis::ScopeId;
 using analysis::Site;
+using analysis::Wait;
 
 SourcePosition position_of(const Site& site);
 
@@ -36,6 +38,10 @@ class Reporter {
                   std::string help);
   Finding& report(const Operation& operation, ScopeId loop, std::string message, std::string help) {
     return report(operation.site, operation.scope, loop, std::move(message), std::move(help));
+  }
+
+  Finding& report(const ModelCall& call, std::string message, std::string help) {
+    return report(call.site, call.scope, call.loop, std::move(message), std::move(help));
   }
 
   /// Adds a note unless the finding already points at that line.

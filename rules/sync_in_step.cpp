@@ -6,9 +6,6 @@
 namespace trainlint::rules {
 namespace {
 
-using analysis::OpKind;
-using analysis::Wait;
-
 struct Explanation {
   std::string subject;
   std::string_view reason;
@@ -60,7 +57,7 @@ void sync_in_step(Reporter& reporter) {
     for (const Operation* wait : step.operations) {
       if (wait->wait == Wait::kNone || !facts.run().may_be_on_gpu(wait->input)) continue;
       if (!facts.runs_on_every_pass(*wait, step.scope) || facts.is_in_dataset(*wait)) continue;
-      if (facts.is_per_element(*wait) || is_overflow_check(facts, step, *wait)) continue;
+      if (facts.is_per_element(*wait) || is_overflow_check(step, *wait)) continue;
       if (const std::optional<Explanation> why = explain(*wait)) {
         reporter.report(*wait, step.scope,
                         fmt::format("{} makes the host wait for the GPU on every step{}",

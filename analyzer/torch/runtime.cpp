@@ -20,14 +20,14 @@ std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
        "at::accelerator::synchronizeDevice"},
       {kBlockingCopy, "cudaMemcpy cudaMemcpy2D hipMemcpy"},
       {kAsyncCopy, "cudaMemcpyAsync cudaMemcpy2DAsync hipMemcpyAsync"},
-      {kRecordEvent, "cudaEventRecord hipEventRecord"},
+      {kUseStream, "cudaStreamCreate cudaStreamCreateWithFlags cudaStreamCreateWithPriority"},
       {kHasGpu,
        "torch::cuda::is_available torch::cuda::cudnn_is_available at::cuda::is_available "
        "at::hasCUDA at::Context::hasCUDA"},
       {kHasOtherDevice,
        "torch::mps::is_available torch::xpu::is_available at::hasMPS at::Context::hasMPS "
        "at::hasXPU"},
-      {kCountGpus, "torch::cuda::device_count c10::cuda::device_count at::getNumGPUs"},
+
       {kSetGradMode, "c10::GradMode::set_enabled"},
       {kGetGradMode, "c10::GradMode::is_enabled"},
       {kSetAnomalyMode, "torch::autograd::AnomalyMode::set_enabled"},
@@ -35,6 +35,7 @@ std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
   // These have several spellings or, in some versions of LibTorch, no declaration.
   static const NameTable<RuntimeCall> by_last_name = {
       {kEmptyCache, "emptyCache"},
+      {kUseStream, "getStreamFromPool getStreamFromExternal setCurrentCUDAStream"},
       {kSetCudnnTf32, "setAllowTF32CuDNN"},
       {kSetMatmulTf32, "setAllowTF32CuBLAS setFloat32MatmulPrecision setFloat32Precision"},
       {kSetCudnnBenchmark, "setBenchmarkCuDNN"},

@@ -13,11 +13,11 @@ enum class RuntimeCall : uint8_t {
   kSynchronize,
   kBlockingCopy,
   kAsyncCopy,
-  kRecordEvent,
+  kUseStream,  ///< Makes or selects a stream other than the default.
   kEmptyCache,
   kHasGpu,
   kHasOtherDevice,
-  kCountGpus,
+
   kSetAutocast,
   kGetAutocast,
   kSetAutocastDtype,

@@ -5,6 +5,14 @@
 
 namespace trainlint::analysis {
 
+const ModelCall* BatchLoop::first_call_with(llvm::function_ref<bool(const Operation&)> test) const {
+  for (const ModelCall& call : model_calls) {
+    if (llvm::any_of(call.layers, [&](const Operation* layer) { return test(*layer); }))
+      return &call;
+  }
+  return nullptr;
+}
+
 Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
   for (const Operation& operation : llvm::drop_begin(run.operations)) {
     for (const OpId operand : operation.operands)
@@ -83,14 +91,35 @@ void Facts::find_model_calls() {
     // A loop that runs the model for this step's loss is part of the step.
     const ScopeId nearest = loop_around(made_in);
     const ScopeId loop = step != 0 && (operation.modes.grad || nearest <= step) ? step : nearest;
-    if (loop == 0) continue;
-    std::vector<ModelCall>& calls = loop_at(loop).model_calls;
-    const auto [entry, is_new] = call_indices.try_emplace(call, calls.size());
+    const auto [entry, is_new] = call_indices.try_emplace(call);
     if (is_new || call == 0) {
-      entry->second = calls.size();
-      calls.push_back({call != 0 ? scope(call).site : operation.site, made_in, scope(call).module});
+      entry->second = model_calls_.size();
+      model_calls_.push_back({call != 0 ? scope(call).site : operation.site, made_in,
+                              scope(call).module, scope(call).in_eval_mode, loop});
     }
-    calls[entry->second].layers.push_back(&operation);
+    model_calls_[entry->second].layers.push_back(&operation);
+  }
+  for (const ModelCall& call : model_calls_) {
+    if (call.loop != 0) loop_at(call.loop).model_calls.push_back(call);
+  }
+}
+
+bool Facts::is_unconditional(ScopeId inner, ScopeId other) const {
+  for (; !is_inside(other, inner); inner = scope(inner).parent) {
+    if (scope(inner).kind == ScopeKind::kBranch && !scope(inner).is_certain) return false;
+  }
+  return true;
+}
+
+void Facts::follow(const Operation& source,
+                   llvm::function_ref<bool(const Operation&)> passes) const {
+  constexpr size_t kMostVisited = 256;
+  llvm::SmallVector<const Operation*> open = {&source};
+  llvm::SmallDenseSet<OpId> seen;
+  for (size_t next = 0; next < open.size() && next < kMostVisited; ++next) {
+    for (const OpId id : users(*open[next])) {
+      if (seen.insert(id).second && passes(operation(id))) open.push_back(&operation(id));
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <ranges>
 #include <vector>
@@ -14,6 +15,8 @@ struct ModelCall {
   Site site;
   ScopeId scope = 0;   ///< The scope that the call is made in.
   ObjectId model = 0;  ///< 0 for a layer that is applied to loose parameters.
+  bool in_eval_mode = false;
+  ScopeId loop = 0;  ///< The batch loop that it belongs to, if any.
   std::vector<const Operation*> layers;
 };
 
@@ -24,6 +27,14 @@ struct BatchLoop {
   /// All that a pass does, apart from the batch loops nested in it.
   std::vector<const Operation*> operations;
   std::vector<ModelCall> model_calls;
+
+  /// The first call into a model that runs a layer which passes the test, or null.
+  [[nodiscard]] const ModelCall* first_call_with(
+      llvm::function_ref<bool(const Operation&)> test) const;
+  [[nodiscard]] auto all(OpKind kind) const {
+    return operations | std::views::filter(
+                            [kind](const Operation* operation) { return operation->kind == kind; });
+  }
 };
 
 /// The answers that rules ask for, derived once from a run.
@@ -35,6 +46,7 @@ class Facts {
   [[nodiscard]] const Scope& scope(ScopeId id) const { return run_.scopes[id]; }
   [[nodiscard]] const Operation& operation(OpId id) const { return run_.operations[id]; }
 
+  [[nodiscard]] const std::vector<ModelCall>& model_calls() const { return model_calls_; }
   /// In the order in which they start.
   [[nodiscard]] const std::vector<BatchLoop>& batch_loops() const { return loops_; }
   [[nodiscard]] auto steps() const { return loops_ | std::views::filter(&BatchLoop::is_step); }
@@ -44,22 +56,28 @@ class Facts {
   [[nodiscard]] bool is_inside(ScopeId inner, ScopeId outer) const;
   /// The nearest loop that holds the scope, or 0.
   [[nodiscard]] ScopeId loop_around(ScopeId id) const;
+  /// The innermost step that holds the scope, or 0.
+  [[nodiscard]] ScopeId step_around(ScopeId id) const { return enclosing_step_[id]; }
+  /// Whether `inner` runs whenever `other` does: no branch of its own stands before it.
+  [[nodiscard]] bool is_unconditional(ScopeId inner, ScopeId other) const;
   [[nodiscard]] bool is_in_dataset(const Operation& operation) const;
   /// Whether it handles one element per pass of a loop, other than a batch loop, that it is in.
   [[nodiscard]] bool is_per_element(const Operation& operation) const;
 
   /// The operations that take this one's result.
   [[nodiscard]] llvm::ArrayRef<OpId> users(const Operation& operation) const;
+  /// Visits what is computed from `source`, going on past each operation that `passes`.
+  void follow(const Operation& source, llvm::function_ref<bool(const Operation&)> passes) const;
 
  private:
   [[nodiscard]] ScopeId step_of(const Operation& backward) const;
   void find_steps();
   void find_model_calls();
   BatchLoop& loop_at(ScopeId scope);
-  [[nodiscard]] ScopeId step_around(ScopeId id) const { return enclosing_step_[id]; }
 
   const Run& run_;
   std::vector<BatchLoop> loops_;
+  std::vector<ModelCall> model_calls_;
   llvm::DenseMap<ScopeId, size_t> loop_indices_;
   std::vector<ScopeId> enclosing_step_;
   std::vector<llvm::SmallVector<OpId, 2>> users_;

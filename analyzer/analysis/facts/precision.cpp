@@ -1,6 +1,5 @@
 #include "analyzer/analysis/facts/precision.h"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/torch/name_table.h"
@@ -11,31 +10,13 @@ namespace {
 using torch::CastPolicy;
 using torch::Work;
 
-bool does(const Operation& operation, Work work) {
-  return operation.op != nullptr && operation.op->work == work;
-}
-
-/// Visits what is computed from `source`, going on past each operation that `passes`.
-template <typename Passes>
-void follow(const Facts& facts, const Operation& source, const Passes& passes) {
-  constexpr size_t kMostVisited = 64;
-  llvm::SmallVector<const Operation*> open = {&source};
-  llvm::SmallDenseSet<OpId> seen;
-  for (size_t next = 0; next < open.size() && next < kMostVisited; ++next) {
-    for (const OpId id : facts.users(*open[next])) {
-      if (seen.insert(id).second && passes(facts.operation(id)))
-        open.push_back(&facts.operation(id));
-    }
-  }
-}
-
 bool needs_full_precision(const Facts& facts, const Operation& cast) {
   bool needed = false;
-  follow(facts, cast, [&](const Operation& user) {
+  facts.follow(cast, [&](const Operation& user) {
     const bool is_softmax = user.name.ends_with("softmax");
-    needed = needed || (does(user, Work::kReduction) && !is_softmax) ||
+    needed = needed || (user.does(Work::kReduction) && !is_softmax) ||
              user.kind == OpKind::kRawAccess || user.kind == OpKind::kUnread;
-    return (does(user, Work::kView) || does(user, Work::kElementwise)) &&
+    return (user.does(Work::kView) || user.does(Work::kElementwise)) &&
            user.result.dtype != Dtype::kBool;
   });
   return needed;
@@ -49,8 +30,8 @@ CastUse follow_cast(const Facts& facts, const Operation& cast) {
   CastUse spreads{CastFate::kSpreads};
   CastUse redundant{CastFate::kRedundant};
   bool leaves_autocast = false;
-  follow(facts, cast, [&](const Operation& user) {
-    if (does(user, Work::kView)) return true;
+  facts.follow(cast, [&](const Operation& user) {
+    if (user.does(Work::kView)) return true;
     const CastPolicy policy = user.op != nullptr ? user.op->policy : CastPolicy::kNone;
     CastUse* use = &spreads;
     if (!user.modes.autocast || user.wait != Wait::kNone) {
@@ -80,15 +61,33 @@ bool is_tensor_core_layer(const Facts& facts, const Operation& layer) {
   return uses_tensor_cores(layer.layer()) && !is_tiny && facts.run().may_be_on_gpu(layer.result);
 }
 
-bool is_overflow_check(const Facts& facts, const BatchLoop& step, const Operation& wait) {
+bool is_overflow_check(const BatchLoop& step, const Operation& wait) {
   const bool tests_gradients =
       wait.input.from_gradient && (wait.input.is_finite_test || wait.value_tested_finite);
   if (!tests_gradients) return false;
   // Without a scale, the same test is a debugging aid that need not run on every step.
-  return llvm::any_of(step.operations, [&](const Operation* other) {
-    if (other->kind == OpKind::kBackward) return facts.operation(other->input.origin).name == "mul";
-    return other->input.role == TensorRole::kGradient &&
-           (torch::is_one_of(other->name, "div_ mul_") || other->name.starts_with("_amp_"));
+  return llvm::any_of(step.operations, [](const Operation* other) {
+    return other->kind == OpKind::kBackward ? other->input.is_scaled : unscales_gradients(*other);
+  });
+}
+
+bool unscales_gradients(const Operation& operation) {
+  return operation.input.role == TensorRole::kGradient &&
+         (torch::is_one_of(operation.name, "div_ mul_ _foreach_div_ _foreach_mul_") ||
+          operation.name.starts_with("_amp_"));
+}
+
+const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step,
+                                 bool with_convolutions) {
+  const auto is_mixed_precision = [](const Operation* operation) {
+    return operation->modes.autocast ||
+           (uses_tensor_cores(operation->layer()) && torch::is_half(operation->weights.dtype));
+  };
+  if (llvm::any_of(step.operations, is_mixed_precision)) return nullptr;
+  return step.first_call_with([&](const Operation& layer) {
+    const Tensor& values = layer.has_weights ? layer.weights : layer.input;
+    return is_tensor_core_layer(facts, layer) && values.dtype == Dtype::kFloat &&
+           !values.is_unread && (with_convolutions || layer.layer() > torch::LayerKind::kConv);
   });
 }
 

@@ -22,7 +22,12 @@ CastUse follow_cast(const Facts& facts, const Operation& cast);
 /// Whether the layer runs on the GPU and is large enough for tensor cores to matter.
 bool is_tensor_core_layer(const Facts& facts, const Operation& layer);
 
+bool unscales_gradients(const Operation& operation);
+
+/// The first call that runs a tensor-core layer in fp32, in a step with no mixed precision at all.
+const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step, bool with_convolutions);
+
 /// Whether the wait is a loss scaler's test of the gradients for overflow.
-bool is_overflow_check(const Facts& facts, const BatchLoop& step, const Operation& wait);
+bool is_overflow_check(const BatchLoop& step, const Operation& wait);
 
 }  // namespace trainlint::analysis

@@ -10,13 +10,13 @@ namespace {
 /// Climbs out of the helpers round a reading: those that work on no tensor and do not also hold
 /// the interval's other end.
 TimerEnd visible_end(const Facts& facts, const Reading& reading, const Reading& other) {
-  TimerEnd end{reading.site, reading.scope};
+  TimerEnd end{reading.site, reading.scope, reading.tick};
   for (ScopeId id = reading.scope; id != 0; id = facts.scope(id).parent) {
     const Scope& scope = facts.scope(id);
     if (scope.kind != ScopeKind::kCall) continue;
     if (scope.computes || facts.is_inside(other.scope, id) || scope.site.statement == nullptr)
       break;
-    end = {scope.site, scope.parent};
+    end = {scope.site, scope.parent, reading.tick};
   }
   return end;
 }
@@ -57,6 +57,21 @@ bool only_tidies_up(const Facts& facts, const Reading& start, const Reading& sto
 }
 
 }  // namespace
+
+bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& wait) {
+  const auto may_depend = [](const Operation* other) {
+    return (other->kind == OpKind::kDownload && other->wait == Wait::kNone) ||
+           other->kind == OpKind::kUnread || other->kind == OpKind::kRawAccess;
+  };
+  // A reading early in the pass follows the previous pass's wait, which has no id.
+  const auto follows_it = [&](const Reading& reading) {
+    return !reading.is_from_earlier_pass && facts.is_inside(reading.scope, step.scope) &&
+           !reading.queue.is_pending() &&
+           (reading.queue.wait_op == wait.result.origin || reading.queue.wait_op == 0);
+  };
+  return facts.run().uses_streams || llvm::any_of(step.operations, may_depend) ||
+         llvm::any_of(facts.run().readings, follows_it);
+}
 
 std::vector<Timer> find_timers(const Facts& facts) {
   const Run& run = facts.run();

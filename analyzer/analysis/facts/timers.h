@@ -10,6 +10,7 @@ namespace trainlint::analysis {
 struct TimerEnd {
   Site site;
   ScopeId scope = 0;
+  Tick tick = 0;
 };
 
 /// A measured interval of host time, and what the GPU had to do with it.
@@ -24,6 +25,9 @@ struct Timer {
   const Operation* work = nullptr;
   const Operation* wait = nullptr;
 };
+
+/// Whether a clock reading, a read-back or other streams depend on this explicit wait in a step.
+bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& wait);
 
 /// The run's intervals, apart from those that only throttle something.
 std::vector<Timer> find_timers(const Facts& facts);

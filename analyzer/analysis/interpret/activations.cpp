@@ -2,6 +2,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/modules.h"
 #include "analyzer/analysis/models/tensors.h"
 
 namespace trainlint::analysis {
@@ -86,8 +87,8 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   const ObjectId self = receiver != nullptr ? frame.self.objects().front() : 0;
   const bool is_function = frame.function != nullptr && &body == &frame.function->body;
   const bool constructs = is_function && frame.function->role == ir::FunctionRole::kConstructor;
-  if (call_depth_ >= kDeepestCall) recorder.run().is_unfinished = true;
-  if (active_.lookup({&body, self}) > 0 || call_depth_ >= kDeepestCall || effort_left_ == 0) {
+  if (open_calls.size() >= kDeepestCall) recorder.run().is_unfinished = true;
+  if (active_.lookup({&body, self}) > 0 || open_calls.size() >= kDeepestCall || effort_left_ == 0) {
     // A recursive call does what the outer one does, and most likely returns what it is given.
     const llvm::SmallVector<Tensor, 4> given = tensors_in(*this, arguments);
     const bool returns_tensor =
@@ -105,20 +106,21 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   const ScopeId id = recorder.enter(ScopeKind::kCall);
   if (is_function) {
     Scope& scope = recorder.scope(id);
-    if (receiver != nullptr && receiver->module) scope.module = self;
+    scope.receiver = self;
+    if (receiver != nullptr && receiver->module) note_module_call(*this, self);
     scope.is_dataset = receiver != nullptr && receiver->library_class.starts_with("torch::data::");
     scope.is_constructor = constructs;
     scope.is_named_step =
         llvm::is_contained(resolver_.symbols().input().step_functions, frame.function->name);
   }
-  ++call_depth_;
+  open_calls.push_back({id, arguments});
   ++active_[{&body, self}];
   Value result = in_frame(std::move(frame), [&] {
     Value returned = run_body(body, parameters, arguments);
     return result_type != nullptr ? adapt(std::move(returned), *result_type) : returned;
   });
   --active_[{&body, self}];
-  --call_depth_;
+  open_calls.pop_back();
   recorder.leave(id);
   summary.effort += effort_before - effort_left_;
   summary.builds = summary.builds || modules_made != modules_before;

@@ -251,6 +251,11 @@ Operand Interpreter::assignment(const ir::Node& node) {
     } else {
       const bool copies = !source.place.empty() && target.type->wrapper == ir::Wrapper::kNone &&
                           target.type->kind >= ir::TypeKind::kClass;
+      if (node.children[1].kind == Kind::kBinary && node.children[1].name == "+" &&
+          node.children[1].children[0].kind == node.children[0].kind &&
+          node.children[1].children[0].name == node.children[0].name) {
+        note_sum(target, source.value);
+      }
       target.value = adapt(copies ? heap.copy(source.value) : source.value, *target.type);
       assign(target, target.value);
     }
@@ -258,7 +263,9 @@ Operand Interpreter::assignment(const ir::Node& node) {
   }
   if (target.value.is<Tensor>() || source.value.is<Tensor>()) {
     if (!target.value.is<Tensor>()) target.value = source.value;
-    target.value = apply_tensor_operator(*this, op, {target, source});
+    const Value result = apply_tensor_operator(*this, op, {target, source});
+    if (op == "+=") note_sum(target, result);
+    target.value = result;
     return target;
   }
   target.value = apply_scalar_operator(*this, op.substr(0, op.size() - 1), target, source);
@@ -292,6 +299,17 @@ void Interpreter::assign(const Operand& target, Value value) {
   for (const CellId cell : target.place) {
     store.write(cell, replaces ? value : join(store.read(cell), value));
   }
+}
+
+void Interpreter::note_sum(const Operand& sum, const Value& total) {
+  const auto* before = sum.value.as<Tensor>();
+  if (before == nullptr || !total.is<Tensor>() || sum.place.size() != 1) return;
+  const Tick started = recorder.run().operations[before->origin].tick;
+  note_kept(*this, *total.as<Tensor>(), [&](ScopeId loop) {
+    // A sum that is started afresh in each pass does not outlive it, wherever it is declared.
+    return store.existed_before(sum.place.front(), recorder.scope(loop).first_cell) &&
+           started < recorder.scope(loop).begin;
+  });
 }
 
 void Interpreter::note_reset(const Place& place) {

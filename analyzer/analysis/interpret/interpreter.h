@@ -90,12 +90,14 @@ class Interpreter final : private Context {
   Operand assignment(const ir::Node& node);
   void assign(const Operand& target, Value value) override;
   void assign_through(const Object& tie, const Value& whole);
+  void note_sum(const Operand& sum, const Value& total);
   void note_reset(const Place& place);
   Value closure(const ir::Node& node);
 
   // statements.cpp
   void execute(const ir::Node& node);
   void block(const ir::Node& node);
+  void expression_statement(const ir::Node& node);
   void declare(const ir::Node& node);
   void bind(const ir::Node& variable, const Operand& initial);
   void unpack(const ir::Node& node, const Value& whole);
@@ -181,7 +183,6 @@ class Interpreter final : private Context {
   llvm::DenseSet<const ir::Function*> entered_;
   std::unordered_map<size_t, Summary> summaries_;
   llvm::DenseMap<std::pair<const void*, ObjectId>, unsigned> active_;
-  unsigned call_depth_ = 0;
 };
 
 }  // namespace trainlint::analysis

@@ -11,6 +11,8 @@ namespace {
 /// A value that holds on any pass, given those before and after the first.
 Value widened(const Value& before, const Value& after, ScopeId loop) {
   Value result = join(before, after);
+  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && before != after)
+    tensor->is_carried = true;
   auto* number = result.as<Scalar>();
   if (number == nullptr || number->constant || number->is_time()) return result;
   const std::optional<double> first = before.constant();
@@ -147,7 +149,10 @@ void Interpreter::range_loop(const ir::Node& node) {
   loop(
       [&](int number) {
         Operand item = at(holds_modules && number >= 0 ? Place{items[number]} : items);
-        if (is_loader) item = {heap.copy(item.value)};
+        if (is_loader) {
+          item = {heap.copy(item.value)};
+          recorder.scope(recorder.innermost_loop()).loader = container->made_by;
+        }
         if (item.value.is<Unknown>() && type_of(variable.type).name == "torch::data::Example") {
           item = {outside_value(type_of(variable.type), *frame_->unit)};
         }

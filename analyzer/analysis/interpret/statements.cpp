@@ -59,7 +59,20 @@ void Interpreter::execute(const ir::Node& node) {
     case Kind::kCase:
       break;
     default:
-      operand(node);
+      expression_statement(node);
+  }
+}
+
+void Interpreter::expression_statement(const ir::Node& node) {
+  const Value result = value(node);
+  Operation& last = recorder.run().operations.back();
+  const bool is_call = node.kind == Kind::kCall || node.kind == Kind::kMethodCall;
+  // `x.to(device)` on a receiver of unknown type may just as well move a module.
+  const bool is_tensors =
+      type_of(node.type).kind == ir::TypeKind::kTensor || last.input != Tensor{};
+  if (is_call && is_tensors && result.is<Tensor>() && last.site.node == &node &&
+      last.scope == recorder.scope()) {
+    last.is_discarded = true;
   }
 }
 

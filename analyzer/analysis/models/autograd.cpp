@@ -87,7 +87,7 @@ std::optional<Value> call_autograd_function(Context& context, const Call& call) 
   }
   Operation operation = operation_on(context, name, {subject});
   if (name == "grad") {
-    operation.kind = OpKind::kOther;
+    operation.kind = OpKind::kGrad;
     operation.result.rank = Tensor::kUnknownRank;
     return context.heap.make_sequence_of(finish(context, std::move(operation), Launch::kHeavy));
   }
@@ -106,19 +106,30 @@ std::optional<Value> call_autograd_context_method(Context& context, ObjectId id,
 
 void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   context.heap.field(id, "(parameters)", arguments.empty() ? Value{} : arguments.front().value);
+  Operation made =
+      operation_on(context, "an optimizer", {representative(context, arguments.take_front())});
+  made.kind = OpKind::kMakeOptimizer;
+  made.subject = id;
+  const Object* settings = arguments.size() > 1 ? context.heap.first(arguments[1].value) : nullptr;
+  made.has_state = !context.heap[id].library_class.ends_with("SGD") ||
+                   (settings != nullptr && settings->field("momentum") != 0);
+  context.recorder.record(std::move(made), Launch::kNone);
 }
 
 std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
   if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
-  const Value parameters = context.heap.read_field(optimizer, "(parameters)");
+  Value parameters = context.heap.read_field(optimizer, "(parameters)");
   if (call.name == "parameters") return parameters;
-  if (call.name == "zero_grad") return Value{};
+  if (call.name == "zero_grad") {
+    context.recorder.note(OpKind::kZeroGrad, optimizer);
+    return Value{};
+  }
   const Site site = context.recorder.site;
-  const Value loss =
-      call.argument(0).is<Objects>() ? context.call_value(call.argument(0), {}) : Value{};
+  Value loss = call.argument(0).is<Objects>() ? context.call_value(call.argument(0), {}) : Value{};
   context.recorder.site = site;
   Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
   operation.kind = OpKind::kUpdate;
+  operation.subject = optimizer;
   context.recorder.record(std::move(operation), Launch::kHeavy);
   return loss;
 }

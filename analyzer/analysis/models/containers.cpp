@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensors.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -141,6 +142,10 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
                 "push_back push_front push emplace emplace_back emplace_front insert "
                 "insert_or_assign try_emplace assign resize fill")) {
     for (const ObjectId id : self.objects()) insert(context, id, call);
+    const auto* added = call.argument(0).as<Tensor>();
+    if (added != nullptr && !object.is_ever_emptied) {
+      note_kept(context, *added, [&](ScopeId loop) { return object.born_in < loop; });
+    }
     return call.name == "emplace_back" ? context.store.read(object.items.back().cell) : Value{};
   }
   if (name == "at") return context.store.read(subscript(context, self, call.argument(0)));
@@ -155,7 +160,10 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
   if (name == "values")
     return context.heap.make_sequence_of(context.store.read(context.heap.elements(self)));
   if (is_one_of(name, "clear erase pop pop_back pop_front swap")) {
-    for (const ObjectId id : self.objects()) context.heap[id].has_exact_items = false;
+    for (const ObjectId id : self.objects()) {
+      context.heap[id].has_exact_items = false;
+      context.heap[id].is_ever_emptied = true;
+    }
     return Value{};
   }
   if (name == "size" || name == "empty") {
@@ -189,7 +197,7 @@ std::optional<Value> call_wrapper_method(Context& context, const Call& call) {
   if (name == "emplace" && type->wrapper == ir::Wrapper::kOptional) {
     ir::Type held = *type;
     held.wrapper = ir::Wrapper::kNone;
-    const Value built = context.construct(held, call.arguments);
+    Value built = context.construct(held, call.arguments);
     context.assign(call.self, built);
     return built;
   }

@@ -66,6 +66,13 @@ class Context {
   Heap heap;
   unsigned modules_made = 0;
 
+  /// A call of the user's code that has not returned yet.
+  struct OpenCall {
+    ScopeId scope = 0;
+    llvm::ArrayRef<Operand> arguments;
+  };
+  std::vector<OpenCall> open_calls;
+
   /// A custom autograd function whose forward pass has run and whose backward pass has not.
   struct PendingBackward {
     std::string_view owner;

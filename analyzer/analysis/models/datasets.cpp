@@ -11,10 +11,18 @@ Tensor stacked(const Value& sample) {
           .pinning = Pinning::kPageable};
 }
 
+bool may_have_workers(Context& context, const Call& call) {
+  if (call.arguments.size() < 2 || call.arguments.back().value.is<Scalar>()) return false;
+  const Object* settings = context.heap.first(call.arguments.back().value);
+  if (settings == nullptr) return true;
+  const CellId workers = settings->field("workers");
+  return workers != 0 && context.store.read(workers).constant() != 0;
+}
+
 }  // namespace
 
 Value make_example(Context& context, const Value& data, const Value& target) {
-  const Value example = context.heap.make(ObjectKind::kTuple, {data, target});
+  Value example = context.heap.make(ObjectKind::kTuple, {data, target});
   Object& object = *context.heap.first(example);
   object.fields = {{"data", object.items[0].cell}, {"target", object.items[1].cell}};
   return example;
@@ -35,8 +43,10 @@ Value make_data_loader(Context& context, const Call& call) {
   };
   const Object* custom = context.heap.first(sample);
   const Value batch = custom && custom->record ? sample : make_example(context, part(0), part(1));
-  const Value loader = context.heap.make_sequence_of(batch);
+  Value loader = context.heap.make_sequence_of(batch);
   context.heap.first(loader)->library_class = kLoaderClass;
+  context.heap.first(loader)->made_by = context.recorder.record(
+      {.kind = OpKind::kMakeLoader, .has_workers = may_have_workers(context, call)}, Launch::kNone);
   return loader;
 }
 

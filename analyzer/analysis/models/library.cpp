@@ -77,7 +77,14 @@ Value call_libtorch_function(Context& context, const Call& call) {
   const std::string_view name = torch::leaf_of(call.name);
   const bool has_tensors = !tensors_in(context, call.arguments).empty();
   if (name == "make_data_loader") return make_data_loader(context, call);
+  const Object* loaded = name == "load" ? context.heap.first(call.argument(0)) : nullptr;
+  if (loaded != nullptr && loaded->module) {
+    context.recorder.record(
+        {.kind = OpKind::kLoadModel, .subject = call.argument(0).objects().front(), .name = name},
+        Launch::kNone);
+  }
   if (call.name == "torch::jit::load") {
+    context.recorder.record({.kind = OpKind::kLoadModel, .name = name}, Launch::kNone);
     return make_script_module(context,
                               options_in(call.arguments).device.value_or(Device::kUnknown));
   }
@@ -142,6 +149,7 @@ std::optional<Value> call_on_unknown(Context& context, const Call& call) {
     on_tensor.self = {Tensor{}};
     return call_tensor_method(context, on_tensor);
   }
+  if (call.name == "zero_grad") return call_optimizer_method(context, 0, call);
   if (call.name == "step" &&
       (owner.empty() ? call.arguments.empty() : torch::is_optimizer_class(owner))) {
     return call_optimizer_method(context, 0, call);
@@ -178,6 +186,8 @@ Value call_library_function(Context& context, const Call& call) {
 Value call_library_method(Context& context, const Call& call) {
   const Value& self = call.self.value;
   const std::string_view owner = call.node != nullptr ? call.node->owner : std::string_view();
+  if (const auto* tensor = self.as<Tensor>(); tensor != nullptr && call.name == "reset")
+    note_write(context, *tensor);
   if (self.is<Tensor>() && call.name != "reset" && call.name != "emplace") {
     return call_tensor_method(context, call);
   }
@@ -188,7 +198,7 @@ Value call_library_method(Context& context, const Call& call) {
   if (self.is<Text>() && is_one_of(call.name, "c_str data")) result = self;
   if (!result) result = call_wrapper_method(context, call);
   if (!result && call.name == "synchronize" && call.arguments.empty()) {
-    record_synchronize(context, call.name);
+    record_synchronize(context, owner.ends_with("Event") ? "cudaEventSynchronize" : call.name);
     result = Value{};
   }
   if (!result && (owner.empty() || owner == "at::Context")) {
@@ -226,7 +236,7 @@ void initialize_library_base(Context& context, ObjectId id, std::string_view cla
 
 Value construct_library_value(Context& context, const ir::Type& type,
                               llvm::ArrayRef<Operand> arguments, bool is_braced) {
-  const Value first = arguments.empty() ? Value{} : arguments.front().value;
+  Value first = arguments.empty() ? Value{} : arguments.front().value;
   switch (type.kind) {
     case TypeKind::kSequence:
     case TypeKind::kMap:
@@ -286,6 +296,8 @@ Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operan
     const bool is_const = operand.type != nullptr && operand.type->is_const;
     for (const CellId cell : is_const ? Place{} : operand.place) context.heap.forget(cell);
     for (const ObjectId id : operand.value.objects()) {
+      if (torch::is_optimizer_class(context.heap[id].library_class))
+        tensors.push_back({.role = TensorRole::kParameter});
       if (!context.heap[id].module) continue;
       change_weights(context, id, [](Tensor& weights) { weights.is_unread = true; });
       tensors.push_back(parameters_of(context, id));

@@ -14,7 +14,9 @@ using torch::ModuleRole;
 
 void adopt(Context& context, ObjectId parent, const Value& child) {
   for (const ObjectId id : child.objects()) {
-    if (context.heap[id].module && id != parent) context.heap[parent].children.push_back(id);
+    if (!context.heap[id].module || id == parent) continue;
+    context.heap[parent].children.push_back(id);
+    context.heap[id].is_looked_after = true;
   }
 }
 
@@ -40,6 +42,56 @@ uint32_t size_argument(Context& context, ObjectId layer, size_t index) {
   return static_cast<uint32_t>(std::clamp(size, 0.0, 1e9));
 }
 
+uint32_t record_construction(Context& context, ObjectId id) {
+  Run& run = context.recorder.run();
+  BuiltLayer layer{.birth = run.births[id]};
+  const Object* settings = context.heap.first(context.heap.read_field(id, "options"));
+  const CellId bias = settings->field("bias");
+  layer.has_bias = bias != 0 ? context.store.read(bias).constant() == 1
+                             : settings->items.size() > 1 && settings->field("with_bias") == 0;
+  for (size_t i = 0; i < layer.size_given_by.size(); ++i) {
+    const double size = size_argument(context, id, i);
+    const auto is_size = [&](const Operand& argument) { return argument.value.constant() == size; };
+    for (const Context::OpenCall& call : llvm::reverse(context.open_calls)) {
+      if (llvm::none_of(call.arguments, is_size)) break;
+      layer.size_given_by[i] = call.scope;
+    }
+  }
+  run.layers.push_back(layer);
+  return static_cast<uint32_t>(run.layers.size() - 1);
+}
+
+/// Notes the call if the module is a member of the calling module that nothing looks after.
+void check_registration(Context& context, ObjectId id) {
+  if (context.heap[id].is_looked_after || context.open_calls.empty() ||
+      context.recorder.is_exploring())
+    return;
+  const ObjectId caller = context.recorder.scope(context.open_calls.back().scope).module;
+  const Object& holder = context.heap[caller];
+  if (caller == 0 || caller == id || !holder.record ||
+      parameters_of(context, caller).layout == Layout::kUnknown)
+    return;
+  const auto is_trained = [&](ObjectId part) {
+    const Tensor weights = parameters_of(context, part);
+    return context.heap[part].module->has_parameters && weights.needs_grad && !weights.is_unread;
+  };
+  for (const ir::Node& field : holder.record->fields) {
+    const Value member = context.heap.read_field(caller, field.name);
+    const Object* held = context.heap.first(member);
+    const Value modules = held != nullptr && !held->module
+                              ? context.store.read(context.heap.elements(member))
+                              : member;
+    if (!llvm::is_contained(modules.objects(), id) || parameters_of(context, caller).is_unread)
+      continue;
+    if (llvm::none_of(module_tree(context, id), is_trained)) return;
+    const Site call =
+        std::exchange(context.recorder.site, {holder.record.unit, nullptr, &field, &field});
+    context.recorder.record({.kind = OpKind::kUnregistered, .subject = id, .name = field.name},
+                            Launch::kNone);
+    context.recorder.site = call;
+  }
+}
+
 Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   static constexpr torch::Operator kScript{.work = torch::Work::kLayer,
                                            .layer = torch::LayerKind::kScript};
@@ -52,6 +104,7 @@ Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments
                                 [&](Operation& operation) {
                                   if (is_script) operation.op = &kScript;
                                   if (!info.has_parameters) return;
+                                  operation.built_layer = context.heap[id].built_layer;
                                   operation.in_size = size_argument(context, id, 0);
                                   operation.out_size = size_argument(context, id, 1);
                                   if (operation.layer() > torch::LayerKind::kProduct)
@@ -70,7 +123,7 @@ Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> argumen
   const ModuleRole role = context.heap[id].module->role;
   const Site site = context.recorder.site;
   const ScopeId scope = context.recorder.enter(ScopeKind::kCall);
-  context.recorder.scope(scope).module = id;
+  note_module_call(context, id);
   Value result = arguments.empty() ? Value{} : arguments.front().value;
   if (role == ModuleRole::kLayer || role == ModuleRole::kScript) {
     result = run_layer(context, id, arguments);
@@ -97,6 +150,7 @@ Value register_tensor(Context& context, ObjectId id, const Call& call) {
   tensor.role = is_parameter ? TensorRole::kParameter : TensorRole::kBuffer;
   tensor.needs_grad = is_parameter && call.argument(2).constant().value_or(1) != 0;
   tensor.owner = id;
+  if (is_parameter) context.heap[id].module->has_parameters = true;
   if (call.arguments.size() > 1 && !call.arguments[1].place.empty()) {
     context.assign(call.arguments[1], tensor);
   }
@@ -126,6 +180,7 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
                                                  .dtype = Dtype::kFloat,
                                                  .layout = Layout::kContiguous,
                                                  .needs_grad = true});
+  object.training = context.store.allocate(Value::number(1), Merge::kSetting);
   if (info.role == ModuleRole::kLayer) {
     const Object* settings =
         arguments.size() == 1 ? context.heap.first(arguments[0].value) : nullptr;
@@ -137,9 +192,17 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
     for (const char* name : {"weight", "bias", "running_mean", "running_var"}) {
       if (info.has_parameters) context.heap.field(id, name, parameters_of(context, id));
     }
+    if (info.has_parameters) object.built_layer = record_construction(context, id);
   } else if (info.role != ModuleRole::kBase && info.role != ModuleRole::kScript) {
     for (const Operand& argument : arguments) add_member(context, id, argument.value);
   }
+}
+
+void note_module_call(Context& context, ObjectId id) {
+  Scope& scope = context.recorder.scope(context.recorder.scope());
+  scope.module = id;
+  scope.in_eval_mode = context.store.read(context.heap[id].training).constant() == 0;
+  check_registration(context, id);
 }
 
 Value make_script_module(Context& context, Device device) {
@@ -219,10 +282,14 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
     return Value{};
   }
   if (name.ends_with("parameters") || name.ends_with("buffers")) {
-    if (name == "reset_parameters") return Value{};
+    if (name == "reset_parameters") {
+      context.recorder.note(OpKind::kLoadModel, id);
+      return Value{};
+    }
+    context.heap[id].is_looked_after = true;
     Tensor each = parameters_of(context, id);
     if (name.ends_with("buffers")) each.role = TensorRole::kBuffer;
-    const Value list = context.heap.make_sequence_of(each);
+    Value list = context.heap.make_sequence_of(each);
     if (name.starts_with("named_")) context.heap.first(list)->kind = ObjectKind::kMap;
     return list;
   }
@@ -236,8 +303,16 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
     return same;
   }
   if (name == "ptr") return context.store.read(context.heap.elements(self, call.argument(0)));
-  if (is_one_of(name, "train eval zero_grad is_training apply name save load reset"))
+  if (name == "train" || name == "eval") {
+    const Scalar training{.constant = call.arguments.empty() ? name == "train"
+                                                             : call.argument(0).constant()};
+    for (const ObjectId part : module_tree(context, id))
+      context.store.write(context.heap[part].training, training);
     return Value{};
+  }
+  if (name == "zero_grad") context.recorder.note(OpKind::kZeroGrad);
+  if (is_one_of(name, "apply load reset")) context.recorder.note(OpKind::kLoadModel, id);
+  if (is_one_of(name, "zero_grad is_training apply name save load reset")) return Value{};
   return std::nullopt;
 }
 

@@ -8,6 +8,9 @@ namespace trainlint::analysis {
 void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& info,
                        llvm::ArrayRef<Operand> arguments);
 
+/// Marks the current scope as a call of the module.
+void note_module_call(Context& context, ObjectId id);
+
 /// A model whose layers cannot be seen, on the device given.
 Value make_script_module(Context& context, Device device);
 

@@ -10,6 +10,10 @@ namespace {
 
 using torch::RuntimeCall;
 
+Mode mode_of(torch::Guard guard) {
+  return guard == torch::Guard::kAnomalyMode ? Mode::kAnomaly : Mode::kGrad;
+}
+
 Value last_flag(const Call& call) {
   if (call.arguments.empty()) return Scalar{};
   return Scalar{.constant = call.arguments.back().value.constant()};
@@ -32,6 +36,12 @@ std::optional<Value> call_autocast(Context& context, RuntimeCall which, const Ca
       return Value{};
     case RuntimeCall::kGetAutocastDtype:
       return for_cuda ? recorder.get(Mode::kAutocastDtype) : Value{};
+    case RuntimeCall::kClearAutocastCache:
+      recorder.set_cache(CastCache::kEmpty);
+      return Value{};
+    case RuntimeCall::kSetAutocastCache:
+      recorder.set(Mode::kCacheEnabled, last_flag(call));
+      return Value{};
     case RuntimeCall::kEnterAutocast:
     case RuntimeCall::kLeaveAutocast:
       if (nesting) {
@@ -86,6 +96,25 @@ std::optional<Value> call_runtime_function(Context& context, const Call& call) {
     case RuntimeCall::kSetCudnnTf32:
       if (last_flag(call).constant() == 0) recorder.run().cudnn_tf32_off = true;
       break;
+    case RuntimeCall::kSetMatmulTf32:
+      recorder.run().sets_matmul_tf32 = true;
+      break;
+    case RuntimeCall::kSetCudnnBenchmark:
+    case RuntimeCall::kSetDeterministic:
+      recorder.run().sets_cudnn_mode = true;
+      break;
+    case RuntimeCall::kAsyncCopy:
+    case RuntimeCall::kUseStream:
+      recorder.run().uses_streams = true;
+      break;
+    case RuntimeCall::kEmptyCache:
+      recorder.note(OpKind::kEmptyCache);
+      break;
+    case RuntimeCall::kSetAnomalyMode:
+      recorder.set(Mode::kAnomaly, Value::number(call.argument(0).constant() == 1
+                                                     ? recorder.note(OpKind::kAnomalyMode)
+                                                     : 0));
+      break;
     default:
       break;
   }
@@ -94,15 +123,21 @@ std::optional<Value> call_runtime_function(Context& context, const Call& call) {
 
 void enter_guard(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   const std::optional<torch::Guard> guard = torch::find_guard(context.heap[id].library_class);
-  if (!guard || guard == torch::Guard::kAnomalyMode) return;
-  context.heap.field(id, "(previous mode)", context.recorder.get(Mode::kGrad));
+  if (!guard) return;
+  context.heap.field(id, "(previous mode)", context.recorder.get(mode_of(*guard)));
+  if (guard == torch::Guard::kAnomalyMode) {
+    context.recorder.set(Mode::kAnomaly,
+                         Value::number(context.recorder.note(OpKind::kAnomalyMode)));
+    return;
+  }
   const Scalar flag{.constant = arguments.empty() ? 1 : arguments.front().value.constant()};
   context.recorder.set(Mode::kGrad, guard == torch::Guard::kGradMode ? flag : negation(flag));
 }
 
 void leave_guard(Context& context, ObjectId id) {
   if (const CellId previous = context.heap[id].field("(previous mode)")) {
-    context.recorder.set(Mode::kGrad, context.store.read(previous));
+    context.recorder.set(mode_of(*torch::find_guard(context.heap[id].library_class)),
+                         context.store.read(previous));
   }
 }
 

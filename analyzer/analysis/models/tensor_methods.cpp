@@ -51,6 +51,7 @@ Tensor convert(Context& context, const Call& call, const Tensor& source) {
   result.dtype = target.dtype.value_or(source.dtype);
   result.layout = target.layout.value_or(source.layout);
   result.role = source.role;
+  result.is_scaled = source.is_scaled;
   if (target.device) context.recorder.note_placement(*target.device);
   if (target.layout == Layout::kChannelsLast && source.owner != 0) {
     change_weights(context, source.owner, {.layout = Layout::kChannelsLast});
@@ -229,6 +230,7 @@ Tensor index_tensor(Context& context, std::string_view name, const Tensor& tenso
 }
 
 void write_into_view(Context& context, const Tensor& view, const Operand& value) {
+  note_write(context, view);
   if (const auto* source = value.value.as<Tensor>()) {
     copy_into(context, "operator=", current(context, view), current(context, *source), false);
   } else {

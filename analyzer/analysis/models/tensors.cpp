@@ -205,6 +205,54 @@ Value package(Context& context, const torch::Operator& op, std::string_view name
   return is_sequence ? context.heap.make_sequence_of(result) : result;
 }
 
+bool is_constant(Context& context, const Operand& operand) {
+  if (operand.value.is<Options>() || operand.value.constant()) return true;
+  if (const auto* tensor = operand.value.as<Tensor>())
+    return tensor->origin != 0 && !tensor->is_carried && tensor->role == TensorRole::kData &&
+           !tensor->needs_grad;
+  const Place items = context.heap.elements(operand.value);
+  return !items.empty() && llvm::all_of(items, [&](CellId cell) {
+    return context.store.read(cell).constant().has_value();
+  });
+}
+
+bool replicates_batch(Context& context, const Operation& operation, const Value& sizes) {
+  const std::vector<double> given = constants_in(context, sizes);
+  if (given.size() != 3 || given[0] == 1) return false;
+  if (operation.name == "repeat") return given[1] == 1 && given[2] == 1;
+  const std::string_view source = context.recorder.run().operations[operation.input.origin].name;
+  return operation.input.rank == 2 || source == "unsqueeze" ||
+         operation.input.role == TensorRole::kParameter;
+}
+
+bool is_loss_scaling(const Operation& operation, llvm::ArrayRef<Operand> operands) {
+  static constexpr double kSmallestScale = 16;
+  if (!is_one_of(operation.name, "mul mul_")) {
+    return operation.input.is_scaled && is_one_of(operation.name, "div div_ clone");
+  }
+  return operation.input.is_scaled || llvm::any_of(operands, [](const Operand& factor) {
+           const auto* tensor = factor.value.as<Tensor>();
+           return tensor != nullptr
+                      ? !tensor->needs_grad
+                      : factor.value.constant().value_or(kSmallestScale) >= kSmallestScale;
+         });
+}
+
+/// What the arguments say beyond their tensors' properties.
+void describe_arguments(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation) {
+  operation.is_repeatable =
+      !operation.op->is_random &&
+      llvm::all_of(operands, [&](const Operand& o) { return is_constant(context, o); });
+  operation.has_generator = llvm::any_of(operands, [](const Operand& operand) {
+    return operand.type != nullptr && operand.type->name == "at::Generator";
+  });
+  if (is_one_of(operation.name, "repeat expand") && operands.size() > 1) {
+    operation.replicates_batch = replicates_batch(context, operation, operands[1].value);
+  }
+  if (operation.op->work == Work::kElementwise)
+    operation.result.is_scaled = is_loss_scaling(operation, operands);
+}
+
 Launch launch_of(const Operation& operation) {
   if (operation.op->work == Work::kView || operation.name.find("empty") != std::string_view::npos ||
       operation.name == "from_blob") {
@@ -301,6 +349,8 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
   } else {
     describe_computation(context, operands, operation);
   }
+  describe_arguments(context, operands, operation);
+  if (is_one_of(name, "zero_ fill_")) note_write(context, operation.input);
   if (operation.wait == Wait::kNone) operation.wait = wait_of(operation, operands);
   if (operation.is_in_place) {
     const Tensor& target = operation.input;
@@ -350,6 +400,20 @@ Value apply_tensor_operator(Context& context, std::string_view op,
     tensor->dtype = Dtype::kInteger;
   }
   return result;
+}
+
+void note_write(Context& context, const Tensor& tensor) {
+  if (tensor.role == TensorRole::kGradient) context.recorder.note(OpKind::kZeroGrad);
+}
+
+void note_kept(Context& context, const Tensor& tensor, llvm::function_ref<bool(ScopeId)> outlives) {
+  Recorder& recorder = context.recorder;
+  if (!tensor.needs_grad || tensor.role != TensorRole::kData || recorder.is_exploring()) return;
+  Operation kept{.kind = OpKind::kKeep, .input = tensor};
+  for (ScopeId id = recorder.scope(); id != 0; id = recorder.scope(id).parent) {
+    if (recorder.scope(id).kind == ScopeKind::kLoop && outlives(id)) kept.outlived_loop = id;
+  }
+  if (kept.outlived_loop != 0) recorder.record(std::move(kept), Launch::kNone);
 }
 
 Options options_in(llvm::ArrayRef<Operand> operands) {

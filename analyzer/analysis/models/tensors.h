@@ -26,6 +26,13 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
 Value apply_tensor_operator(Context& context, std::string_view op,
                             llvm::ArrayRef<Operand> operands);
 
+/// Notes that the tensor's contents are replaced, which for a gradient is a reset by hand.
+void note_write(Context& context, const Tensor& tensor);
+
+/// Notes that a tensor with a graph is added to a sum or container. `outlives` says whether that
+/// keeper was there before a given loop.
+void note_kept(Context& context, const Tensor& tensor, llvm::function_ref<bool(ScopeId)> outlives);
+
 /// Everything that the operands say about device, dtype and layout.
 Options options_in(llvm::ArrayRef<Operand> operands);
 

@@ -13,6 +13,7 @@ constexpr int kMaxNesting = 3;
 }  // namespace
 
 ObjectId Heap::create(ObjectKind kind) {
+  recorder_.run().births.push_back({recorder_.site, recorder_.scope()});
   objects_.push_back(
       {.kind = kind, .is_provisional = recorder_.is_exploring(), .born_in = recorder_.scope()});
   return static_cast<ObjectId>(objects_.size() - 1);

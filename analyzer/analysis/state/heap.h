@@ -12,7 +12,7 @@ class Recorder;
 /// The objects of a run, and what can be done to them whatever their class.
 class Heap {
  public:
-  Heap(Store& store, const Recorder& recorder) : store_(store), recorder_(recorder) {}
+  Heap(Store& store, Recorder& recorder) : store_(store), recorder_(recorder) {}
 
   ObjectId create(ObjectKind kind);
   Value make(ObjectKind kind, llvm::ArrayRef<Value> items);
@@ -42,7 +42,7 @@ class Heap {
 
  private:
   Store& store_;
-  const Recorder& recorder_;
+  Recorder& recorder_;
   std::deque<Object> objects_{1};
 };
 

@@ -33,11 +33,16 @@ struct Object {
   std::vector<std::pair<std::string_view, CellId>> fields;
   std::vector<Item> items;
   bool has_exact_items = true;  ///< Item `i` is element `i`, and there are no others.
+  bool is_ever_emptied = false;
   ScopeId born_in = 0;
+  OpId made_by = 0;
 
   // A module.
   std::optional<torch::ModuleInfo> module;
-  CellId weights = 0;  ///< A Tensor that stands for all its own parameters and buffers.
+  CellId weights = 0;   ///< A Tensor that stands for all its own parameters and buffers.
+  CellId training = 0;  ///< Whether it is in training mode.
+  uint32_t built_layer = 0;
+  bool is_looked_after = false;  ///< Some module registered it, or its parameters were asked for.
   std::vector<ObjectId> children;
 
   // A lambda or a function's address.

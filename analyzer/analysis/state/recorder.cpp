@@ -5,10 +5,11 @@
 namespace trainlint::analysis {
 
 Recorder::Recorder(Run& run, Store& store) : run_(run), store_(store) {
-  for (CellId& mode : modes_) {
-    mode =
-        store.allocate(Queue{}, &mode == &modes_.back() ? Merge::kSteadySetting : Merge::kSetting);
+  for (size_t i = 0; i < kModeCount; ++i) {
+    const bool is_steady = static_cast<Mode>(i) >= Mode::kCache;
+    modes_[i] = store.allocate(Queue{}, is_steady ? Merge::kSteadySetting : Merge::kSetting);
   }
+  set(Mode::kAnomaly, Value::number(0));
   reset_thread_modes();
 }
 
@@ -16,7 +17,9 @@ void Recorder::reset_thread_modes() {
   set(Mode::kAutocast, Value::number(0));
   set(Mode::kAutocastDtype, Options{.dtype = Dtype::kFp16});
   set(Mode::kAutocastNesting, Value::number(0));
+  set(Mode::kCacheEnabled, Value::number(1));
   set(Mode::kGrad, Value::number(1));
+  set_cache(CastCache::kEmpty);
 }
 
 ModeValues Recorder::get_all() const {
@@ -36,7 +39,9 @@ Modes Recorder::modes() const {
       options != nullptr ? options->dtype.value_or(Dtype::kUnknown) : Dtype::kUnknown;
   return {.autocast = get(Mode::kAutocast).constant().value_or(1) != 0,
           .autocast_dtype = dtype == Dtype::kFp16 ? dtype : Dtype::kBf16,
-          .grad = get(Mode::kGrad).constant().value_or(0) != 0};
+          .grad = get(Mode::kGrad).constant().value_or(0) != 0,
+          .stale_cache = cache_is(CastCache::kStale),
+          .anomaly_mode = static_cast<OpId>(get(Mode::kAnomaly).constant().value_or(0))};
 }
 
 ScopeId Recorder::enter(ScopeKind kind) {
@@ -75,11 +80,24 @@ void Recorder::mark_context(bool Scope::* property) {
   }
 }
 
+void Recorder::update_cache(const Operation& operation) {
+  if (operation.kind == OpKind::kUpdate && cache_is(CastCache::kFilled))
+    set_cache(CastCache::kStale);
+  const bool casts_weights = uses_tensor_cores(operation.layer()) && operation.weights.needs_grad &&
+                             operation.weights.dtype == Dtype::kFloat;
+  if (casts_weights && cache_is(CastCache::kEmpty) && modes().autocast &&
+      get(Mode::kCacheEnabled).constant() == 1) {
+    set_cache(CastCache::kFilled);
+  }
+}
+
 OpId Recorder::record(Operation operation, Launch launch) {
   const OpId id = is_exploring() ? 0 : static_cast<OpId>(run_.operations.size());
   if (operation.kind == OpKind::kBackward) mark_context(&Scope::reaches_backward);
   if (operation.kind == OpKind::kUpdate) mark_context(&Scope::reaches_update);
   if (operation.kind != OpKind::kSynchronize) mark_context(&Scope::computes);
+
+  update_cache(operation);
 
   Queue state = queue();
   const bool waits_for_gpu = operation.wait == Wait::kUpload || operation.wait == Wait::kExplicit ||

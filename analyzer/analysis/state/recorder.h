@@ -6,9 +6,22 @@
 namespace trainlint::analysis {
 
 /// LibTorch's per-thread state, and the GPU's queue.
-enum class Mode : uint8_t { kAutocast, kAutocastDtype, kAutocastNesting, kGrad, kQueue };
+enum class Mode : uint8_t {
+  kAutocast,
+  kAutocastDtype,
+  kAutocastNesting,
+  kCacheEnabled,
+  kGrad,
+  kAnomaly,
+  // What happens to these on rare paths does not last.
+  kCache,
+  kQueue,
+};
 inline constexpr size_t kModeCount = static_cast<size_t>(Mode::kQueue) + 1;
 using ModeValues = std::array<Value, kModeCount>;
+
+/// What autocast's cache of weight casts holds.
+enum class CastCache : uint8_t { kEmpty, kFilled, kStale };
 
 /// How much work an operation gives the GPU.
 enum class Launch : uint8_t { kNone, kLight, kHeavy };
@@ -52,6 +65,11 @@ class Recorder {
 
   /// Applies the operation's wait and then its launch to the queue. Returns 0 while exploring.
   OpId record(Operation operation, Launch launch);
+  /// Records something that neither launches nor waits.
+  OpId note(OpKind kind, ObjectId subject = 0) {
+    return record({.kind = kind, .subject = subject}, Launch::kNone);
+  }
+  void set_cache(CastCache state) { set(Mode::kCache, Value::number(static_cast<double>(state))); }
   /// Changes the queue as `before` became `after` in an earlier call.
   void replay(const Queue& before, const Queue& after);
   Scalar read_clock();
@@ -64,6 +82,10 @@ class Recorder {
 
  private:
   [[nodiscard]] CellId cell(Mode mode) const { return modes_[static_cast<size_t>(mode)]; }
+  [[nodiscard]] bool cache_is(CastCache state) const {
+    return get(Mode::kCache).constant() == static_cast<double>(state);
+  }
+  void update_cache(const Operation& operation);
   void mark_context(bool Scope::* property);
 
   Run& run_;

@@ -31,11 +31,14 @@ struct Scope {
   bool computes = false;  ///< Something under it works on tensors.
 
   ObjectId module = 0;          ///< kCall: the module whose method it is.
+  ObjectId receiver = 0;        ///< kCall: the object whose method it is.
+  bool in_eval_mode = false;    ///< kCall: of that module.
   bool is_constructor = false;  ///< kCall
   bool is_dataset = false;      ///< kCall: a dataset's `get`.
   bool is_named_step = false;   ///< kCall: the user declared the callee to be a step.
 
   CellId first_cell = 0;    ///< kLoop: earlier cells outlive its passes.
+  OpId loader = 0;          ///< kLoop: where the loader that it iterates over was made.
   bool is_outside = false;  ///< kLoop: the loop of a library's unseen caller.
   bool is_paced = false;    ///< kLoop: every pass waits for the GPU.
 
@@ -56,8 +59,17 @@ enum class OpKind : uint8_t {
   kSynchronize,
   kBackward,
   kUpdate,
-  kRawAccess,  ///< `data_ptr`, an accessor or a kernel launch.
-  kUnread,     ///< Code that could not be read was handed a tensor, model or optimizer.
+  kGrad,  ///< `torch::autograd::grad`.
+  kZeroGrad,
+  kKeep,  ///< A tensor is added to a sum or a container.
+  kEmptyCache,
+  kAnomalyMode,
+  kMakeLoader,
+  kMakeOptimizer,
+  kLoadModel,     ///< Also resetting its parameters.
+  kUnregistered,  ///< A module calls a member that it never registered; the site is the member.
+  kRawAccess,     ///< `data_ptr`, an accessor or a kernel launch.
+  kUnread,        ///< Code that could not be read was handed a tensor, model or optimizer.
   kOther,
 };
 
@@ -79,6 +91,8 @@ struct Modes {
   bool autocast = false;
   Dtype autocast_dtype = Dtype::kFp16;
   bool grad = true;
+  bool stale_cache = false;  ///< Autocast holds casts of weights that have since been updated.
+  OpId anomaly_mode = 0;     ///< What switched anomaly detection on.
 };
 
 struct Operation {
@@ -87,6 +101,15 @@ struct Operation {
   bool is_in_place = false;
   bool has_weights = false;          ///< A layer or product that uses trained parameters.
   bool value_tested_finite = false;  ///< The number it fetched goes to `isfinite` or its kin.
+  bool is_discarded = false;         ///< It is a whole statement, so its result goes nowhere.
+  bool is_repeatable = false;        ///< Its result follows from `operands` and constants alone.
+  bool has_generator = false;        ///< It draws from a generator of the user's.
+  bool replicates_batch = false;     ///< It copies or broadcasts one matrix along a new batch.
+  bool has_workers = false;          ///< kMakeLoader: as far as can be told.
+  bool has_state = false;            ///< kMakeOptimizer: it learns something as it goes.
+  ObjectId subject = 0;              ///< The optimizer or module that it is about.
+  ScopeId outlived_loop = 0;  ///< kKeep: the outermost loop whose passes the keeper outlives.
+  uint32_t built_layer = 0;   ///< Index into Run::layers.
   std::string_view name;
   const torch::Operator* op = nullptr;
   Tensor input;  ///< The first tensor operand; for a wait, the one waited for.
@@ -101,9 +124,24 @@ struct Operation {
   Tick tick = 0;
   Modes modes;
 
+  [[nodiscard]] bool does(torch::Work work) const { return op != nullptr && op->work == work; }
   [[nodiscard]] torch::LayerKind layer() const {
     return op != nullptr ? op->layer : torch::LayerKind::kNone;
   }
+};
+
+/// Where an object was made.
+struct Birth {
+  Site site;
+  ScopeId scope = 0;
+};
+
+/// The construction of one of LibTorch's layers.
+struct BuiltLayer {
+  Birth birth;
+  /// For its input and output size, the outermost call that handed it down unchanged, if any.
+  std::array<ScopeId, 2> size_given_by{};
+  bool has_bias = false;  ///< For certain.
 };
 
 struct Reading {
@@ -126,6 +164,8 @@ struct Run {
   EntryPoint entry;
   std::deque<Scope> scopes{1};
   std::deque<Operation> operations{1};
+  std::deque<Birth> births{1};
+  std::vector<BuiltLayer> layers{1};
   std::vector<Reading> readings{1};
   std::vector<Interval> intervals{1};
   std::vector<const ir::Function*> entered;
@@ -134,6 +174,9 @@ struct Run {
   bool mentions_channels_last = false;
   bool converts_unknown_weights = false;  ///< To channels-last, in a model that could not be told.
   bool cudnn_tf32_off = false;
+  bool sets_matmul_tf32 = false;
+  bool sets_cudnn_mode = false;  ///< Benchmark mode or determinism, either way.
+  bool uses_streams = false;
   bool has_named_steps = false;
   bool is_unfinished = false;  ///< It ran into the limit on work.
 

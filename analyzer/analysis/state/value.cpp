@@ -70,6 +70,8 @@ Value join_alike(const Tensor& one, const Tensor& other) {
                 .is_activation = one.is_activation || other.is_activation,
                 .from_gradient = one.from_gradient || other.from_gradient,
                 .is_finite_test = one.is_finite_test || other.is_finite_test,
+                .is_carried = one.is_carried || other.is_carried,
+                .is_scaled = one.is_scaled || other.is_scaled,
                 .is_unread = one.is_unread || other.is_unread,
                 .last_size = common(one.last_size, other.last_size),
                 .owner = common(one.owner, other.owner),

@@ -1,0 +1,79 @@
+#include "analyzer/analysis/facts/data_flow.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+
+using torch::Work;
+
+llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
+                                                       const Operation& factory) {
+  llvm::SmallVector<const Operation*, 2> uploads;
+  const bool holds_host_data = torch::is_one_of(factory.name, "tensor from_blob empty empty_like");
+  if (!(factory.does(Work::kFactory) || factory.does(Work::kLike)) ||
+      factory.result.device != Device::kCpu || holds_host_data || factory.has_generator) {
+    return uploads;
+  }
+  bool has_other_use = false;
+  facts.follow(factory, [&](const Operation& user) {
+    if (user.kind == OpKind::kUpload) {
+      uploads.push_back(&user);
+      return false;
+    }
+    const bool only_reshapes =
+        user.kind == OpKind::kCast || user.does(Work::kView) ||
+        (user.does(Work::kElementwise) && !user.is_in_place && user.operands.size() == 1);
+    has_other_use = has_other_use || !only_reshapes || facts.users(user).empty();
+    return only_reshapes;
+  });
+  if (has_other_use) uploads.clear();
+  return uploads;
+}
+
+llvm::DenseSet<const Operation*> invariant_operations(const Facts& facts, const BatchLoop& step) {
+  llvm::DenseSet<const Operation*> invariant;
+  const Tick begin = facts.scope(step.scope).begin;
+  const auto is_overwritten = [&](const Operation& source) {
+    bool overwritten = false;
+    facts.follow(source, [&](const Operation& user) {
+      overwritten = overwritten ||
+                    ((user.is_in_place || user.kind == OpKind::kRawAccess) && user.tick > begin);
+      return user.does(Work::kView);
+    });
+    return overwritten;
+  };
+  const auto is_fixed = [&](OpId id) {
+    const Operation& source = facts.operation(id);
+    return source.tick < begin ? !is_overwritten(source) : invariant.contains(&source);
+  };
+  for (const Operation* operation : step.operations) {
+    if (operation->is_repeatable && !operation->is_in_place && !operation->operands.empty() &&
+        llvm::all_of(operation->operands, is_fixed) && !is_overwritten(*operation)) {
+      invariant.insert(operation);
+    }
+  }
+  return invariant;
+}
+
+bool is_differentiated(const Facts& facts, const Operation& source) {
+  bool found = false;
+  facts.follow(source, [&](const Operation& user) {
+    found = found || user.kind == OpKind::kBackward || user.kind == OpKind::kGrad ||
+            user.kind == OpKind::kUnread;
+    return !found && user.result.needs_grad;
+  });
+  return found;
+}
+
+bool feeds_another_layer(const Facts& facts, const Operation& layer) {
+  bool found = false;
+  facts.follow(layer, [&](const Operation& user) {
+    found = found || (uses_tensor_cores(user.layer()) && user.has_weights);
+    return !found;
+  });
+  return found;
+}
+
+}  // namespace trainlint::analysis

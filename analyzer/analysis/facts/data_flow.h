@@ -1,0 +1,23 @@
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+
+#include "analyzer/analysis/facts/facts.h"
+
+// Where tensors come from and where they go.
+namespace trainlint::analysis {
+
+/// The uploads that a host factory's result goes to, if it goes nowhere else.
+llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
+                                                       const Operation& factory);
+
+/// The step's operations whose result is the same on every pass.
+llvm::DenseSet<const Operation*> invariant_operations(const Facts& facts, const BatchLoop& step);
+
+/// Whether `backward` or `autograd::grad` is given something computed from the result.
+bool is_differentiated(const Facts& facts, const Operation& source);
+
+/// Whether a later layer multiplies the result.
+bool feeds_another_layer(const Facts& facts, const Operation& layer);
+
+}  // namespace trainlint::analysis

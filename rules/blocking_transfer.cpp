@@ -1,0 +1,35 @@
+#include "analyzer/analysis/facts/data_flow.h"
+#include "rules/checks.h"
+
+namespace trainlint::rules {
+
+void blocking_transfer(Reporter& reporter) {
+  const Facts& facts = reporter.facts();
+  for (const BatchLoop& step : facts.steps()) {
+    llvm::DenseSet<const Operation*> made_to_be_moved;
+    for (const Operation* factory : step.operations)
+      made_to_be_moved.insert_range(sole_uploads_of(facts, *factory));
+    for (const Operation* upload : step.all(OpKind::kUpload)) {
+      const analysis::Tensor& batch = upload->input;
+      if (batch.device != torch::Device::kCpu || batch.rank == 0 ||
+          made_to_be_moved.contains(upload))
+        continue;
+      // Constants and literals are uploaded too, but they are no batch and cost little.
+      const Operation& source = facts.operation(batch.origin);
+      const bool is_constant =
+          batch.origin != 0 && !batch.is_carried && source.tick < facts.scope(step.scope).begin;
+      if (is_constant || source.name == "tensor" || batch.role != analysis::TensorRole::kData)
+        continue;
+      const bool blocks = upload->wait != Wait::kNone;
+      if (!blocks && batch.pinning != analysis::Pinning::kPageable) continue;
+      if (!facts.runs_on_every_pass(*upload, step.scope) || upload->is_in_place) continue;
+      reporter.report(
+          *upload, step.scope,
+          blocks ? "this upload blocks the host on every step"
+                 : "this upload is from pageable memory, so 'non_blocking' does not overlap it",
+          "pin it and do not block: 'x.pin_memory().to(device, /*non_blocking=*/true)'");
+    }
+  }
+}
+
+}  // namespace trainlint::rules

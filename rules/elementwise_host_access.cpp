@@ -1,0 +1,27 @@
+#include "rules/checks.h"
+
+namespace trainlint::rules {
+
+void elementwise_host_access(Reporter& reporter) {
+  const Facts& facts = reporter.facts();
+  for (const Operation& access : facts.run().operations) {
+    const bool reads = access.name == "item";
+    const bool writes =
+        access.name == "fill_" || (access.name == "index_put_" && access.wait == Wait::kHostIndex);
+    if (!(reads || (writes && access.input.rank <= 0)) ||
+        access.input.device != torch::Device::kGpu)
+      continue;
+    if (!facts.is_per_element(access) || !facts.runs_on_every_pass(access, access.input.element_of))
+      continue;
+    Finding& finding = reporter.report(
+        access, 0,
+        reads ? "this loop reads a GPU tensor one element at a time"
+              : "this loop writes a GPU tensor one element at a time",
+        reads ? "copy it once, 'auto host = x.cpu();', and read 'host.accessor<float, 1>()'"
+              : "fill a CPU tensor through 'accessor<float, 1>()' and move it once");
+    Reporter::note(finding, facts.scope(access.input.element_of).site,
+                   "once per pass of this loop");
+  }
+}
+
+}  // namespace trainlint::rules

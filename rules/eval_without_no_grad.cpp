@@ -1,0 +1,34 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/facts/data_flow.h"
+#include "rules/checks.h"
+
+namespace trainlint::rules {
+
+void eval_without_no_grad(Reporter& reporter) {
+  const Facts& facts = reporter.facts();
+  llvm::DenseSet<ScopeId> reported;  // one guard mends a whole loop
+  for (const ModelCall& call : facts.model_calls()) {
+    const Operation& last = *call.layers.back();
+    // A step may differentiate later what it collects, and a library's caller may hold the guard.
+    const bool evaluates = call.in_eval_mode || (call.loop != 0 && !facts.run().entry.is_library);
+    if (!evaluates || call.model == 0 || facts.step_around(call.scope) != 0) continue;
+    const auto builds_graph = [](const Operation* layer) {
+      return layer->has_weights && layer->result.needs_grad;
+    };
+    if (llvm::none_of(call.layers, builds_graph) || is_differentiated(facts, last)) continue;
+    const auto differentiates_it = [&](const Operation& later) {
+      return (later.kind == OpKind::kBackward || later.kind == OpKind::kGrad) &&
+             later.tick > last.tick &&
+             facts.is_inside(later.scope, call.loop != 0 ? call.loop : call.scope) &&
+             facts.step_around(later.scope) == 0;
+    };
+    if (llvm::any_of(facts.run().operations, differentiates_it)) continue;
+    if (call.loop != 0 && !reported.insert(call.loop).second) continue;
+    reporter.report(call,
+                    "this forward pass keeps its activations for a backward pass that never comes",
+                    "declare 'torch::NoGradGuard no_grad;' before it");
+  }
+}
+
+}  // namespace trainlint::rules

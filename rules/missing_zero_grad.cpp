@@ -1,0 +1,34 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "rules/checks.h"
+
+namespace trainlint::rules {
+
+void missing_zero_grad(Reporter& reporter) {
+  const Facts& facts = reporter.facts();
+  for (const BatchLoop& step : facts.steps()) {
+    if (facts.scope(step.scope).is_outside) continue;
+    ScopeId outermost = step.scope;
+    while (const ScopeId outer = facts.loop_around(facts.scope(outermost).parent))
+      outermost = outer;
+    const Operation* backward = nullptr;
+    for (const Operation* update : step.operations) {
+      if (update->kind == OpKind::kBackward) backward = update;
+      if (update->kind != OpKind::kUpdate || update->subject == 0 || backward == nullptr) continue;
+      const auto may_reset = [&](const Operation& other) {
+        const bool resets = other.kind == OpKind::kZeroGrad &&
+                            (other.subject == 0 || other.subject == update->subject);
+        return (resets || (other.kind == OpKind::kUnread && other.has_weights)) &&
+               facts.is_inside(other.scope, outermost);
+      };
+      if (llvm::any_of(facts.run().operations, may_reset)) continue;
+      Finding& finding = reporter.report(
+          *backward, step.scope,
+          "these gradients are added to those of all earlier steps: nothing resets them",
+          "call 'optimizer.zero_grad();' on every step");
+      Reporter::note(finding, update->site, "the optimizer steps here");
+    }
+  }
+}
+
+}  // namespace trainlint::rules

@@ -1,0 +1,24 @@
+// RUN: %check{autocast-unsafe-op}
+//--- main.cpp
+#include <ATen/autocast_mode.h>
+#include <torch/torch.h>
+
+namespace nn = torch::nn;
+
+torch::Tensor batch() { return torch::randn({64, 256}, torch::kCUDA); }
+
+template <typename Model>
+Model on_gpu(Model model) {
+  model->to(torch::kCUDA);
+  return model;
+}
+
+int main() {
+  const auto x = batch();
+  torch::binary_cross_entropy(x, x);
+  at::autocast::set_enabled(true);
+  torch::binary_cross_entropy(x, x);  // CHECK: :[[@LINE]]:{{.*}} error: {{.*}}throws
+  nn::BCELoss()(x, x);  // CHECK: :[[@LINE]]:{{.*}} error: {{.*}}throws
+  torch::binary_cross_entropy_with_logits(x, x);
+  torch::binary_cross_entropy(x.cpu(), x.cpu());
+}

@@ -1,0 +1,36 @@
+// RUN: %check{redundant-sync}
+//--- main.cpp
+#include <chrono>
+#include <torch/torch.h>
+
+namespace nn = torch::nn;
+
+torch::Tensor batch() { return torch::randn({64, 256}, torch::kCUDA); }
+
+template <typename Model>
+Model on_gpu(Model model) {
+  model->to(torch::kCUDA);
+  return model;
+}
+
+int main() {
+  auto net = on_gpu(nn::Linear(256, 256));
+  for (int i = 0; i < 9; ++i) {
+    net(batch()).sum().backward();
+    torch::cuda::synchronize();  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}nothing needs it
+    if (i % 4 == 0) torch::cuda::synchronize();
+  }
+  torch::cuda::synchronize();
+  for (int i = 0; i < 9; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    net(batch()).sum().backward();
+    torch::cuda::synchronize();
+    std::cout << (std::chrono::steady_clock::now() - start).count();
+  }
+  for (int i = 0; i < 9; ++i) {
+    const auto loss = net(batch()).sum();
+    loss.backward();
+    const auto host = loss.to(torch::kCPU, /*non_blocking=*/true);
+    torch::cuda::synchronize();
+  }
+}

@@ -1,0 +1,36 @@
+// RUN: %check{stale-autocast-cache}
+//--- main.cpp
+#include <ATen/autocast_mode.h>
+#include <torch/torch.h>
+
+namespace nn = torch::nn;
+
+torch::Tensor batch() { return torch::randn({64, 256}, torch::kCUDA); }
+
+template <typename Model>
+Model on_gpu(Model model) {
+  model->to(torch::kCUDA);
+  return model;
+}
+
+int main() {
+  auto net = on_gpu(nn::Linear(256, 256));
+  torch::optim::SGD optimizer(net->parameters(), 0.1);
+  at::autocast::set_enabled(true);
+  for (int i = 0; i < 9; ++i) {
+    net(batch()).sum().backward();
+    at::autocast::clear_cache();
+    optimizer.step();
+  }
+  for (int i = 0; i < 9; ++i) {
+    net(batch()).sum().backward();  // CHECK: :[[@LINE]]:{{.*}} error: {{.*}}stops learning
+    optimizer.step();
+    if (i % 4 == 0) at::autocast::clear_cache();
+  }
+  at::autocast::clear_cache();
+  at::autocast::set_autocast_cache_enabled(false);
+  for (int i = 0; i < 9; ++i) {
+    net(batch()).sum().backward();
+    optimizer.step();
+  }
+}

@@ -20,7 +20,7 @@ void train_in_eval_mode(Reporter& reporter) {
       return candidate.in_eval_mode && llvm::any_of(candidate.layers, depends_on_mode) &&
              std::ranges::any_of(step.all(OpKind::kUpdate), updates_it);
     });
-    if (call == step.model_calls.end()) continue;
+    if (call == step.model_calls.end() || facts.scope(step.scope).is_outside) continue;
     reporter.report(*call,
                     "this model trains in eval mode: its dropout is off and its batch norm "
                     "statistics are frozen",

@@ -155,6 +155,7 @@ class Interpreter final : private Context {
   Value construction(const ir::Node& node, const ir::Type& type);
   Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments) override;
   Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments, const ir::Node* node);
+  Value emplace(const ir::Type& type, llvm::ArrayRef<Operand> arguments) override;
   bool is_instance(const Operand& operand, const ir::Type& type);
   Value default_value(const ir::Type& type);
   Value new_object(ClassRef record, llvm::ArrayRef<Operand> arguments, std::string_view signature);

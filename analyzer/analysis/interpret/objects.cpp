@@ -22,6 +22,13 @@ Value Interpreter::construct(const ir::Type& type, llvm::ArrayRef<Operand> argum
   return construct(type, arguments, nullptr);
 }
 
+Value Interpreter::emplace(const ir::Type& type, llvm::ArrayRef<Operand> arguments) {
+  if (type.kind != TypeKind::kClass || type.is_library)
+    return construct_library_value(*this, type, arguments, false);
+  const ClassRef record = resolver_.record(type.name, *frame_->unit);
+  return record ? new_object(record, arguments, {}) : Value{};
+}
+
 bool Interpreter::is_instance(const Operand& operand, const ir::Type& type) {
   if (operand.type != nullptr && operand.type->kind == TypeKind::kClass &&
       operand.type->name == type.name) {

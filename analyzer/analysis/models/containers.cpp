@@ -55,7 +55,8 @@ void insert(Context& context, ObjectId id, const Call& call) {
     return;
   }
   if (!is_one_of(call.name, "push_back emplace_back")) context.heap[id].has_exact_items = false;
-  if (const auto* range = last.as<Pointer>(); range != nullptr && call.arguments.size() > 1) {
+  const auto* range = last.as<Pointer>();
+  if (range != nullptr && call.arguments.size() > 1 && is_one_of(call.name, "insert assign")) {
     append_all(context, id, range->target);
   } else if (call.name != "resize" || call.arguments.size() > 1) {
     context.heap.append(id, call.name.starts_with("emplace") ? emplaced(context, call) : last);
@@ -146,7 +147,9 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
     if (added != nullptr && !object.is_ever_emptied) {
       note_kept(context, *added, [&](ScopeId loop) { return object.born_in < loop; });
     }
-    return call.name == "emplace_back" ? context.store.read(object.items.back().cell) : Value{};
+    return call.name == "emplace_back" && !object.items.empty()
+               ? context.store.read(object.items.back().cell)
+               : Value{};
   }
   if (name == "at") return context.store.read(subscript(context, self, call.argument(0)));
   if (is_one_of(name, "front back top")) {
@@ -195,9 +198,7 @@ std::optional<Value> call_wrapper_method(Context& context, const Call& call) {
     return Value{};
   }
   if (name == "emplace" && type->wrapper == ir::Wrapper::kOptional) {
-    ir::Type held = *type;
-    held.wrapper = ir::Wrapper::kNone;
-    Value built = context.construct(held, call.arguments);
+    Value built = context.emplace(*type, call.arguments);
     context.assign(call.self, built);
     return built;
   }

@@ -304,6 +304,7 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
   }
   if (name == "ptr") return context.store.read(context.heap.elements(self, call.argument(0)));
   if (name == "train" || name == "eval") {
+    if (name == "eval") context.heap[id].is_looked_after = true;
     const Scalar training{.constant = call.arguments.empty() ? name == "train"
                                                              : call.argument(0).constant()};
     for (const ObjectId part : module_tree(context, id))

@@ -42,7 +42,7 @@ struct Object {
   CellId weights = 0;   ///< A Tensor that stands for all its own parameters and buffers.
   CellId training = 0;  ///< Whether it is in training mode.
   uint32_t built_layer = 0;
-  bool is_looked_after = false;  ///< Some module registered it, or its parameters were asked for.
+  bool is_looked_after = false;  ///< It was registered, frozen or asked for its parameters.
   std::vector<ObjectId> children;
 
   // A lambda or a function's address.

@@ -6,11 +6,9 @@ void elementwise_host_access(Reporter& reporter) {
   const Facts& facts = reporter.facts();
   for (const Operation& access : facts.run().operations) {
     const bool reads = access.name == "item";
-    const bool writes =
-        access.name == "fill_" || (access.name == "index_put_" && access.wait == Wait::kHostIndex);
-    if (!(reads || (writes && access.input.rank <= 0)) ||
-        access.input.device != torch::Device::kGpu)
-      continue;
+    const bool writes = (access.name == "fill_" && access.input.rank <= 0) ||
+                        (access.name == "index_put_" && access.wait == Wait::kHostIndex);
+    if (!(reads || writes) || access.input.device != torch::Device::kGpu) continue;
     if (!facts.is_per_element(access) || !facts.runs_on_every_pass(access, access.input.element_of))
       continue;
     Finding& finding = reporter.report(

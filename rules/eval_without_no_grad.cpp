@@ -23,7 +23,9 @@ void eval_without_no_grad(Reporter& reporter) {
              facts.is_inside(later.scope, call.loop != 0 ? call.loop : call.scope) &&
              facts.step_around(later.scope) == 0;
     };
-    if (llvm::any_of(facts.run().operations, differentiates_it)) continue;
+    // The result is not followed through everything, so any later backward pass nearby may be its.
+    const bool is_used = call.loop != 0 || !facts.users(last).empty();
+    if (is_used && llvm::any_of(facts.run().operations, differentiates_it)) continue;
     if (call.loop != 0 && !reported.insert(call.loop).second) continue;
     reporter.report(call,
                     "this forward pass keeps its activations for a backward pass that never comes",

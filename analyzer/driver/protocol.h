@@ -67,8 +67,8 @@ struct Reply {
   Problems problems;
   Dependencies dependencies;
   static auto fields(auto& self) {
-    return std::tie(self.failure, self.misfit, self.is_header_unreadable, self.ir, self.files_read, self.tested_macros,
-                    self.problems, self.dependencies);
+    return std::tie(self.failure, self.misfit, self.is_header_unreadable, self.ir, self.files_read,
+                    self.tested_macros, self.problems, self.dependencies);
   }
 };
 

@@ -142,8 +142,7 @@ class FlagReader {
 
 }  // namespace
 
-void CompileFlags::add(const std::vector<std::string>& arguments,
-                                           const std::string& folder) {
+void CompileFlags::add(const std::vector<std::string>& arguments, const std::string& folder) {
   FlagReader(*this, folder).read(arguments);
 }
 

@@ -24,8 +24,7 @@ struct CompileFlags {
   unsigned standard = kOldestStandard;
 
   /// Reads g++, clang, nvcc or cl arguments, with paths and response files relative to `folder`.
-  void add(const std::vector<std::string>& arguments,
-                               const std::string& folder);
+  void add(const std::vector<std::string>& arguments, const std::string& folder);
   /// As command-line arguments for Clang.
   [[nodiscard]] std::vector<std::string> arguments() const;
 

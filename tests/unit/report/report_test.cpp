@@ -46,18 +46,22 @@ TEST(Summary, NamesLostLinesAndCutsLongLists) {
 }
 
 TEST(Nolints, FollowClangTidy) {
-  const auto silences = [](const char* source, uint32_t line) {
+  // '@' stands for the directive, which clang-tidy would otherwise obey in this very file.
+  const auto silences = [](std::string source, uint32_t line) {
+    for (size_t at = source.find('@'); at != std::string::npos; at = source.find('@')) {
+      source.replace(at, 1, std::string("NO") + "LINT");
+    }
     return Nolints("/p/a.cpp", source).silence("sync-in-step", line);
   };
-  EXPECT_TRUE(silences("x; // NOLINT(*)", 1));
-  EXPECT_TRUE(silences("/* a\r\n NOLINTNEXTLINE */\r\nx;", 3));
-  EXPECT_FALSE(silences("// NOLINTNEXTLINE\n\nx;", 3));
-  EXPECT_FALSE(silences("x; // NOLINT()", 1));
-  EXPECT_FALSE(silences("x; // NOLINTS", 1));
-  EXPECT_FALSE(silences("x; // NOLINT(trainlint-*, -trainlint-sync-in-step)", 1));
-  EXPECT_FALSE(silences("x; // NOLINT (trainlint-unsynced-timer)", 1));
-  EXPECT_FALSE(silences("// NOLINTBEGIN\nx;\n// NOLINTEND(google-*)", 2));
-  EXPECT_TRUE(silences("// NOLINTBEGIN\n// NOLINTBEGIN(a)\n// NOLINTEND(a)\nx;\n// NOLINTEND", 4));
+  EXPECT_TRUE(silences("x; // @(*)", 1));
+  EXPECT_TRUE(silences("/* a\r\n @NEXTLINE */\r\nx;", 3));
+  EXPECT_FALSE(silences("// @NEXTLINE\n\nx;", 3));
+  EXPECT_FALSE(silences("x; // @()", 1));
+  EXPECT_FALSE(silences("x; // @S", 1));
+  EXPECT_FALSE(silences("x; // @(trainlint-*, -trainlint-sync-in-step)", 1));
+  EXPECT_FALSE(silences("x; // @ (trainlint-unsynced-timer)", 1));
+  EXPECT_FALSE(silences("// @BEGIN\nx;\n// @END(google-*)", 2));
+  EXPECT_TRUE(silences("// @BEGIN\n// @BEGIN(a)\n// @END(a)\nx;\n// @END", 4));
 }
 
 TEST(Baseline, OutlivesARenamedFunctionButNotOtherCode) {

@@ -23,7 +23,8 @@ TEST(Paths, CompareWholeFolderNames) {
   EXPECT_TRUE(paths::is_within("/a", "/"));
   EXPECT_FALSE(paths::is_within("/a/bc/d.cpp", "/a/b"));
   EXPECT_EQ(paths::common_folder("/a/b", "/a/bc/d.cpp"), "/a");
-  EXPECT_GT(paths::shared_depth("/a/b/x.h", "/a/b/y.h"), paths::shared_depth("/a/b/x.h", "/a/bc.h"));
+  EXPECT_GT(paths::shared_depth("/a/b/x.h", "/a/b/y.h"),
+            paths::shared_depth("/a/b/x.h", "/a/bc.h"));
   EXPECT_EQ(paths::join("/a/b", "../c/./d/"), "/a/c/d");
 }
 
@@ -32,7 +33,9 @@ TEST(Text, SplitsLinesAsClangDoes) {
 }
 
 TEST(Text, DecodesUtf16AndLeavesOtherBytes) {
-  EXPECT_EQ(text::decode("\xFF\xFE" "a\0\xE9\0"s), "aé");
+  EXPECT_EQ(text::decode("\xFF\xFE"
+                         "a\0\xE9\0"s),
+            "aé");
   EXPECT_EQ(text::decode("\0a\0b"s), "ab");
   EXPECT_EQ(text::decode("caf\xE9"), "caf\xE9");
 }

@@ -102,8 +102,15 @@ Value Interpreter::dispatch(Call call) {
   if (call.self.value.is<Unknown>() || call.self.value.is<Null>()) {
     if (std::optional<Value> result = call_on_unknown_object(call)) return *result;
   }
-  const llvm::SmallVector<ObjectId, 2> receivers = call.self.value.objects();
+  llvm::SmallVector<ObjectId, 2> receivers = call.self.value.objects();
   if (receivers.empty()) return call_library_method(*this, call);
+  // After a downcast such as `list[i]->as<Block>()`, the receiver is one of that class.
+  if (const ir::Type* type = call.self.type;
+      receivers.size() > 1 && type != nullptr && type->kind == TypeKind::kClass) {
+    const auto is_other = [&](ObjectId id) { return !is_instance({Value::object(id)}, *type); };
+    const bool is_common_base = type->is_library && !type->name.ends_with("Impl");
+    if (!is_common_base && !llvm::all_of(receivers, is_other)) llvm::erase_if(receivers, is_other);
+  }
   // A wrapper's own methods are about the variable, whichever object it holds.
   if (torch::is_one_of(call.name, "has_value is_empty") && call.arguments.empty() &&
       (call.node == nullptr || call.node->owner.empty() || call.node->has(ir::kLibrary))) {

@@ -45,6 +45,8 @@ config.substitutions += [
     ("%exits", f"{inputs}/exits"),
     ("%inputs", str(inputs)),
     ("%trainlint", str(build / "bin" / "trainlint")),
+    # Naming the system's own include folder again breaks the standard library's #include_next.
+    ("%torch_headers", "" if libtorch == Path("/usr/include") else f"-isystem {libtorch}"),
     ("%libtorch", str(libtorch)),
     ("%checkout", str(Path(__file__).parent.parent)),
     ("%build", str(build)),

@@ -3,6 +3,7 @@
 //--- main.cpp
 #include <torch/torch.h>
 
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -22,6 +23,7 @@ class Throttle {
 };
 
 int global_steps = 0;
+std::atomic<bool> save_requested;
 
 void sometimes(const torch::Tensor& t) {
   static int calls = 0;
@@ -58,6 +60,7 @@ void train(int steps, int period, bool verbose) {
       case 0:
         loss.item<float>();
     }
+    if (save_requested.exchange(false)) loss.cpu();
     sometimes(loss);
     try {
       TORCH_CHECK(period > 0, loss.item<float>());
@@ -90,4 +93,7 @@ void train(int steps, int period, bool verbose) {
   }
 }
 
-int main(int argc, char** argv) { train(std::atoi(argv[1]), std::atoi(argv[2]), argc > 3); }
+int main(int argc, char** argv) {
+  save_requested = argc > 4;
+  train(std::atoi(argv[1]), std::atoi(argv[2]), argc > 3);
+}

@@ -187,6 +187,11 @@ std::optional<Value> call_wrapper_method(Context& context, const Call& call) {
   if (name == "has_value") return presence_of(call.self);
   if (name == "is_empty") return negation(presence_of(call.self));
   if (name == "value_or") return join(call.self.value, call.argument(0));
+  if (name == "exchange" && call.argument(0).constant()) {
+    // Taking a request also clears it, so the atomic flag seldom differs from what is put back.
+    context.assign(call.self, Scalar{});
+    return Scalar{.odds = call.argument(0).constant() == 0 ? Odds::kRare : Odds::kUsual};
+  }
   if (name == "store" && call.arguments.size() <= 2) {
     context.assign(call.self, call.argument(0));
     return Value{};

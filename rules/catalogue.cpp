@@ -1,5 +1,6 @@
 #include "rules/catalogue.h"
 
+#include <algorithm>
 #include <array>
 
 #include "rules/checks.h"
@@ -74,6 +75,12 @@ std::span<const Rule> catalogue() {
 
   };
   return kRules;
+}
+
+const Rule* find_rule(std::string_view name) {
+  if (name == kUnusedNolint.name) return &kUnusedNolint;
+  const auto rule = std::ranges::find(catalogue(), name, &Rule::name);
+  return rule != catalogue().end() ? &*rule : nullptr;
 }
 
 }  // namespace trainlint::rules

@@ -23,6 +23,13 @@ struct Rule {
 /// Every rule, in the order in which the manual lists them.
 std::span<const Rule> catalogue();
 
+/// Reported like a rule, but not in the catalogue: it has no check, and no pattern selects it.
+inline constexpr Rule kUnusedNolint{"unused-nolint", Level::kWarning,
+                                    "A NOLINT comment silences nothing", nullptr};
+
+/// The rule that a finding names, which may be `kUnusedNolint`; null for any other name.
+const Rule* find_rule(std::string_view name);
+
 struct Results {
   /// Sorted by place, one per rule and line.
   std::vector<Finding> findings;

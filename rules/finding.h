@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace trainlint {
@@ -50,6 +51,11 @@ struct Fix {
   bool is_safe = false;  ///< It cannot make a correct program wrong.
   std::vector<Edit> edits;
   std::string withheld;  ///< Why there are no edits, where the rule has a fix.
+
+  void withhold(std::string reason) {
+    edits.clear();
+    withheld = std::move(reason);
+  }
 };
 
 struct Finding {

@@ -79,8 +79,7 @@ void Reporter::write_fix(llvm::function_ref<void(fixes::Editor&)> write) {
       reason = withheld.what();
     }
     fix->second = std::move(editor).finish();
-    fix->second.withheld = reason;
-    if (!reason.empty()) fix->second.edits.clear();
+    if (!reason.empty()) fix->second.withhold(std::move(reason));
   }
   finding.fix = fix->second;
 }

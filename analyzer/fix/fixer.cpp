@@ -51,8 +51,8 @@ bool clash(const Edit& one, const Edit& other) {
 }
 
 bool is_error_rule(std::string_view name) {
-  const auto rule = std::ranges::find(rules::catalogue(), name, &rules::Rule::name);
-  return rule != rules::catalogue().end() && rule->level == Level::kError;
+  const rules::Rule* rule = rules::find_rule(name);
+  return rule != nullptr && rule->level == Level::kError;
 }
 
 /// The code at one stage, and what the linter makes of it.

@@ -5,9 +5,9 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/report/file_changes.h"
-#include "analyzer/report/nolint.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/text.h"
+#include "rules/catalogue.h"
 
 namespace trainlint::lsp {
 namespace {
@@ -133,7 +133,7 @@ class Marker {
     const Span line = positions.line_at(positions.span_of(finding.at).begin);
     // A new line would cut a macro in two, or part the code from the comment that it has.
     const llvm::StringRef above = report_.sources.line(finding.at.file, finding.at.line - 1);
-    if (finding.rule == report::kUnusedNolint || above.ends_with("\\") ||
+    if (finding.rule == rules::kUnusedNolint.name || above.ends_with("\\") ||
         above.contains("NOLINTNEXTLINE")) {
       return std::nullopt;
     }

@@ -128,9 +128,9 @@ void withhold_fix_in_others_code(Fix& fix, const project::Root& root,
     return configuration.exclude.match(edit.file) ||
            (project::is_vendored(edit.file, root.folder) && llvm::none_of(root.selected, names_it));
   };
-  if (llvm::none_of(fix.edits, is_theirs)) return;
-  fix.edits.clear();
-  fix.withheld = "it would edit third-party code or an excluded file";
+  if (llvm::any_of(fix.edits, is_theirs)) {
+    fix.withhold("it would edit third-party code or an excluded file");
+  }
 }
 
 report::Report empty_report(const Request& request) {

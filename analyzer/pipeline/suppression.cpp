@@ -33,7 +33,7 @@ void apply_suppressions(const RulePolicy& policy, bool report_unused, report::Re
       llvm::append_range(report.findings, comments_in(file.path).unused(report.rules_run));
     }
   }
-  if (report_unused) report.rules_run.emplace_back(report::kUnusedNolint);
+  if (report_unused) report.rules_run.emplace_back(rules::kUnusedNolint.name);
 }
 
 }  // namespace trainlint::pipeline

@@ -7,7 +7,7 @@
 
 #include "analyzer/report/include_lines.h"
 #include "analyzer/support/paths.h"
-#include "rules/fixes/editor.h"
+#include "rules/fixes/remedies_header.h"
 
 namespace trainlint::report {
 namespace {
@@ -58,10 +58,6 @@ FileChanges file_changes(const std::vector<Edit>& edits, const Report& report) {
   }
   for (auto& [file, change] : changes) llvm::stable_sort(change.edits, comes_before);
   return changes;
-}
-
-std::string label_of(const Fix& fix) {
-  return fix.is_safe ? fix.title : fix.title + " (unsafe fix)";
 }
 
 }  // namespace trainlint::report

@@ -20,7 +20,4 @@ using FileChanges = std::map<std::string, FileChange>;
 /// remedies header where none is at hand.
 FileChanges file_changes(const std::vector<Edit>& edits, const Report& report);
 
-/// The title, with a warning if the fix is unsafe.
-std::string label_of(const Fix& fix);
-
 }  // namespace trainlint::report

@@ -44,10 +44,9 @@ std::string overview(const std::vector<Group>& groups, size_t total) {
   std::string out = fmt::format("{} findings, grouped by remedy (--no-group shows each):\n", total);
   for (const Group& row : rows) {
     const Finding& first = *row.front();
-    const auto catalogue = rules::catalogue();
-    const auto rule = std::ranges::find(catalogue, first.rule, &rules::Rule::name);
+    const rules::Rule* rule = rules::find_rule(first.rule);
     out += fmt::format("{:5}  {:7}  {:{}}  {}\n", row.size(), name_of(first.level), first.rule,
-                       width, rule != catalogue.end() ? rule->summary : "");
+                       width, rule != nullptr ? rule->summary : "");
   }
   return out;
 }

@@ -17,11 +17,10 @@ std::vector<Group> group_findings(const std::vector<Finding>& findings) {
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(&finding);
   }
-  const auto catalogue = rules::catalogue();
-  std::ranges::stable_sort(groups, {}, [&](const Group& group) {
+  std::ranges::stable_sort(groups, {}, [](const Group& group) {
     const Finding& first = *group.front();
-    return std::tuple(-static_cast<int>(first.level),
-                      std::ranges::find(catalogue, first.rule, &rules::Rule::name),
+    const rules::Rule* rule = rules::find_rule(first.rule);
+    return std::tuple(-static_cast<int>(first.level), rule == &rules::kUnusedNolint, rule,
                       -std::ssize(group));
   });
   return groups;

@@ -146,7 +146,7 @@ std::vector<Finding> Nolints::unused(const std::vector<std::string>& rules_run) 
     }
     if (idle.empty()) continue;
     found.push_back(
-        {.rule = std::string(kUnusedNolint),
+        {.rule = std::string(rules::kUnusedNolint.name),
          .at = comment.at,
          .message = fmt::format("{}({}) silences nothing", comment.keyword, llvm::join(idle, ", ")),
          .help = "remove it, or move it to the line that a finding points to"});

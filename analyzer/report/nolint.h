@@ -9,9 +9,6 @@
 
 namespace trainlint::report {
 
-/// The pseudo-rule under which a comment that silences nothing is reported.
-inline constexpr std::string_view kUnusedNolint = "unused-nolint";
-
 /// The NOLINT, NOLINTNEXTLINE and NOLINTBEGIN/END comments of one file, read as clang-tidy does.
 class Nolints {
  public:

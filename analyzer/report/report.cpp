@@ -60,4 +60,8 @@ Level level_named(std::string_view name) {
   return name == name_of(Level::kError) ? Level::kError : Level::kWarning;
 }
 
+std::string label_of(const Fix& fix) {
+  return fix.is_safe ? fix.title : fix.title + " (unsafe fix)";
+}
+
 }  // namespace trainlint::report

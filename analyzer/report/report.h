@@ -62,4 +62,7 @@ std::string_view name_of(Level level);
 /// For "advice", "warning" or "error".
 Level level_named(std::string_view name);
 
+/// The title, with a warning if the fix is unsafe.
+std::string label_of(const Fix& fix);
+
 }  // namespace trainlint::report

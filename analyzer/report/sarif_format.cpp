@@ -43,20 +43,14 @@ Object message(std::string_view text) {
   return plain(doubled);
 }
 
-/// The built-in description, for the pseudo-rule that the catalogue does not hold.
-rules::Rule rule_named(std::string_view name) {
-  const auto catalogue = rules::catalogue();
-  const auto rule = std::ranges::find(catalogue, name, &rules::Rule::name);
-  return rule != catalogue.end()
-             ? *rule
-             : rules::Rule{name, Level::kWarning, "A NOLINT comment silences nothing", nullptr};
-}
-
-Object describe(const rules::Rule& rule) {
+Object describe(const std::string& name) {
+  const rules::Rule* known = rules::find_rule(name);
+  if (known == nullptr) return Object{{"id", name}};
+  const rules::Rule& rule = *known;
   const std::string_view page = rule_page(rule.name).empty() ? rule.summary : rule_page(rule.name);
   Object help = plain(page);
   help["markdown"] = std::string(page);
-  return Object{{"id", std::string(rule.name)},
+  return Object{{"id", name},
                 {"shortDescription", plain(rule.summary)},
                 {"fullDescription", plain(rule.summary)},
                 {"help", std::move(help)},
@@ -69,7 +63,7 @@ class Writer {
 
   [[nodiscard]] Object run() const {
     Array rules;
-    for (const std::string& name : report_.rules_run) rules.push_back(describe(rule_named(name)));
+    for (const std::string& name : report_.rules_run) rules.push_back(describe(name));
     const std::string& folder = report_.working_folder;
     const std::string base = "file://" + uri_of(folder) + (folder.ends_with('/') ? "" : "/");
     return Object{{"tool", Object{{"driver", Object{{"name", "trainlint"},

@@ -6,12 +6,11 @@
 
 #include "analyzer/analysis/facts/facts.h"
 #include "rules/finding.h"
+#include "rules/fixes/remedies_header.h"
 #include "rules/fixes/source_text.h"
 #include "rules/fixes/syntax.h"
 
 namespace trainlint::rules::fixes {
-
-inline constexpr std::string_view kRemediesHeader = "trainlint_remedies.h";
 
 /// Thrown to abandon a fix. It says why, as the end of "not fixed, because ...".
 struct Withheld : std::runtime_error {

@@ -18,16 +18,19 @@ std::vector<Edit> insertions_of(const Fix& fix) {
 
 void reconcile(Fix& fix, const Fix& other) {
   fix.is_safe = fix.is_safe && other.is_safe;
-  fix.withheld = std::max(fix.withheld, other.withheld);
+  if (!fix.withheld.empty() || !other.withheld.empty()) {
+    fix.withhold(std::max(fix.withheld, other.withheld));
+    return;
+  }
   // Replacements add up, as each program's own `view`s do; insertions would double.
-  if (fix.withheld.empty() && !fix.is_safe && insertions_of(fix) != insertions_of(other)) {
-    fix.withheld = "a program that shares the code needs other edits";
+  if (!fix.is_safe && insertions_of(fix) != insertions_of(other)) {
+    fix.withhold("a program that shares the code needs other edits");
+    return;
   }
   for (const Edit& edit : other.edits) {
     if (!llvm::is_contained(fix.edits, edit)) fix.edits.push_back(edit);
   }
   llvm::stable_sort(fix.edits, comes_before);
-  if (!fix.withheld.empty()) fix.edits.clear();
 }
 
 }  // namespace
@@ -61,8 +64,7 @@ Fix SharedFixes::fix_for(const Finding& finding) const {
   const SourcePosition& at = finding.at;
   if (!fix.is_safe && fix.withheld.empty() &&
       programs_that_run_.lookup({at.file, at.line, at.column}) > proposal->second.programs) {
-    fix.edits.clear();
-    fix.withheld = "another program runs this code without the fault";
+    fix.withhold("another program runs this code without the fault");
   }
   return fix;
 }

@@ -1,6 +1,6 @@
 add_executable(trainlint
-  fix_notices.cpp lint_command.cpp main.cpp manual.cpp options.cpp rule_commands.cpp runtime.cpp
-  terminal.cpp)
+  fix_notices.cpp idle_options.cpp lint_command.cpp main.cpp manual.cpp options.cpp
+  probe_verdicts.cpp rule_commands.cpp terminal.cpp)
 target_link_libraries(trainlint PRIVATE trainlint_fix probe_launcher)
 add_dependencies(trainlint trainlint-worker)
 

@@ -27,8 +27,7 @@ void note_fixes_made(fix::Outcome& outcome, const Options& options) {
   report::Report& report = outcome.report;
   for (const Finding& finding : report.findings) {
     if (finding.fix.withheld.empty() || (!finding.fix.is_safe && !options.unsafe_fixes)) continue;
-    report.notices.push_back(fmt::format("{}:{}: {} was not fixed: {}",
-                                         report.shown(finding.at.file), finding.at.line,
+    report.notices.push_back(fmt::format("{}: {} was not fixed: {}", report.shown(finding.at),
                                          finding.rule, finding.fix.withheld));
   }
   report.notices.insert(report.notices.end(), outcome.notices.begin(), outcome.notices.end());

@@ -2,7 +2,7 @@
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/fix_notices.h"
-#include "analyzer/cli/runtime.h"
+#include "analyzer/cli/probe_verdicts.h"
 #include "analyzer/cli/terminal.h"
 #include "analyzer/ir/dump.h"
 #include "analyzer/report/baseline.h"
@@ -12,6 +12,7 @@
 #include "analyzer/report/summary.h"
 #include "analyzer/report/text_format.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/json.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/subprocess.h"
 #include "analyzer/support/text.h"
@@ -29,7 +30,8 @@ std::string working_folder() {
   return std::string(folder);
 }
 
-std::string dump_unit(const driver::ParsedUnit& unit) {
+std::string dump_unit(driver::ParsedUnit& unit) {
+  unit.unpack_ir();
   std::string dump = fmt::format("// {}\n", unit.path);
   if (!unit.misfit.empty()) dump += fmt::format("// no precompiled header: {}\n", unit.misfit);
   for (const auto& [file, line, text] : unit.problems.errors) {
@@ -50,7 +52,7 @@ void complete_request(Options& options) {
   pipeline::Request& request = options.request;
   request.working_folder = working_folder();
   request.parsing.installation = project::Installation::of_this_program();
-  if (options.dump_ir) request.on_unit = [](const auto& unit) { print(dump_unit(unit)); };
+  if (options.dump_ir) request.on_unit = [](auto& unit) { print(dump_unit(unit)); };
 }
 
 void check_fix_options(const Options& options) {
@@ -69,7 +71,7 @@ void check_fix_options(const Options& options) {
 }
 
 std::string render(const Report& report, const Options& options) {
-  if (options.format == "json") return report::serialize(report::to_json(report));
+  if (options.format == "json") return print_json(report::to_json(report));
   if (options.format == "sarif") return report::format_sarif(report);
   if (options.format == "github") {
     const std::string workspace = environment_variable("GITHUB_WORKSPACE");
@@ -98,11 +100,17 @@ Report analyze_into_baseline(Options& options) {
                                   : report::Baseline(path);
   options.request.use_baseline = false;
   Report report = lint(options.request, options);
-  baseline.update(report);
+  const size_t unchecked = baseline.update(report);
   baseline.write();
   report.baselined = std::exchange(report.findings, {}).size();
   report.notices.push_back(fmt::format("wrote {} to {}", text::count(report.baselined, "finding"),
                                        options.new_baseline));
+  if (unchecked > 0) {
+    report.notices.push_back(
+        fmt::format("kept {} that may lie in code that was not analyzed; to drop all old ones, "
+                    "delete the file first",
+                    text::count(unchecked, "old finding")));
+  }
   return report;
 }
 
@@ -125,7 +133,8 @@ fix::Outcome analyze(Options& options) {
 
 int run_lint(Options options) {
   check_fix_options(options);
-  check_runtime_options(options);
+  check_probe_options(options);
+  if (options.command == Command::kConfirm) take_confirm_command(options);
   complete_request(options);
   const fix::Outcome outcome = analyze(options);
   const Report& report = outcome.report;

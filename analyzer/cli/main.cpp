@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/idle_options.h"
 #include "analyzer/cli/manual.h"
 #include "analyzer/cli/terminal.h"
 #include "analyzer/support/version.h"
@@ -12,6 +13,10 @@ namespace trainlint::cli {
 namespace {
 
 int run(const Options& options) {
+  if (!options.quiet) {
+    for (const std::string& notice : notices_on_idle_options(options))
+      print_to_stderr("note: " + notice + "\n");
+  }
   switch (options.command) {
     case Command::kLint:
     case Command::kConfirm:

@@ -143,6 +143,7 @@ void read_option(const std::vector<std::string>& arguments, size_t& at, Options&
   }
   if (!option.value.empty() && value.empty()) throw Error("{} needs {}", option.name, option.value);
   apply(option, value, options);
+  options.given.push_back(option.name);
 }
 
 }  // namespace

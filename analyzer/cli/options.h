@@ -15,7 +15,8 @@ enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kGenerate, kHe
 
 struct Options {
   Command command = Command::kLint;
-  pipeline::Request request;  ///< Its paths are the operands of any command.
+  pipeline::Request request;            ///< Its paths are the operands of any command.
+  std::vector<std::string_view> given;  ///< The long name of each option that was used.
   std::string format = "text";
   std::string fail_on = "warning";
   std::string colour = "auto";

@@ -3,9 +3,9 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/terminal.h"
 #include "analyzer/pipeline/rule_policy.h"
-#include "analyzer/report/json_format.h"
 #include "analyzer/report/rule_pages.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/json.h"
 #include "analyzer/support/text.h"
 
 namespace trainlint::cli {
@@ -46,7 +46,7 @@ int list_rules(const Options& options) {
                                       {"level", llvm::StringRef(level)},
                                       {"summary", llvm::StringRef(rule.summary)}});
   }
-  print(options.format == "json" ? report::serialize(std::move(json)) : table);
+  print(options.format == "json" ? print_json(std::move(json)) : table);
   return kExitClean;
 }
 

@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <system_error>
 
-#include "analyzer/report/text_format.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/subprocess.h"
+#include "analyzer/support/text.h"
 
 namespace trainlint::cli {
 namespace {
@@ -22,7 +22,7 @@ std::string describe(const driver::Progress& progress) {
   constexpr size_t kLongestName = 30;
   if (progress.done == progress.total) return "analyzing";
   return fmt::format("parsing [{}/{}] {}", progress.done + 1, progress.total,
-                     report::printable(paths::name(progress.file).substr(0, kLongestName)));
+                     text::printable(paths::name(progress.file).substr(0, kLongestName)));
 }
 
 }  // namespace

@@ -5,8 +5,8 @@ set_source_files_properties(precompiled_headers.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAINLINT_CLANG_LIBRARY="${CLANG_CPP_LIBRARY}")
 
 add_executable(trainlint-worker
-  worker/compile.cpp worker/file_system.cpp worker/main.cpp worker/project_files.cpp
-  worker/watchers.cpp)
+  worker/compile.cpp worker/error_watcher.cpp worker/file_system.cpp worker/macro_watcher.cpp
+  worker/main.cpp worker/project_files.cpp worker/source_watcher.cpp worker/watch.cpp)
 target_link_libraries(trainlint-worker PRIVATE trainlint_driver trainlint_frontend trainlint_clang)
 set_source_files_properties(worker/compile.cpp PROPERTIES COMPILE_DEFINITIONS
   "TRAINLINT_CLANG_PROGRAM=\"${LLVM_TOOLS_BINARY_DIR}/clang++\";TRAINLINT_CLANG_RESOURCE_DIR=\"${CLANG_RESOURCE_DIR}\"")

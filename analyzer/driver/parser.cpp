@@ -19,7 +19,7 @@ struct CacheEntry {
   std::string precompiled_identity;  ///< Empty after a plain parse.
 };
 
-ParsedUnit unit_from(const project::UnitPlan& unit, Reply reply, Route route) {
+ParsedUnit unit_from(const project::UnitPlan& unit, Reply reply, bool is_cached) {
   std::string identity = text::digest(reply.ir) + text::digest(archive::pack(reply.dependencies));
   return {.path = unit.path,
           .targets = unit.targets,
@@ -28,7 +28,7 @@ ParsedUnit unit_from(const project::UnitPlan& unit, Reply reply, Route route) {
           .failure = std::move(reply.failure),
           .files_read = std::move(reply.files_read),
           .problems = std::move(reply.problems),
-          .route = route,
+          .is_cached = is_cached,
           .misfit = std::move(reply.misfit)};
 }
 
@@ -89,7 +89,7 @@ std::optional<ParsedUnit> Parser::load(const project::UnitPlan& unit, const std:
   if (settings_.checks_libraries && !identity.empty() && !headers_.is_current(identity)) {
     return std::nullopt;
   }
-  return unit_from(unit, std::move(entry->reply), Route::kCache);
+  return unit_from(unit, std::move(entry->reply), /*is_cached=*/true);
 }
 
 ParsedUnit Parser::parse(const project::UnitPlan& unit, const std::string& root) {
@@ -107,8 +107,7 @@ ParsedUnit Parser::parse(const project::UnitPlan& unit, const std::string& root)
     }
   }
   const std::string misfit = entry.reply.misfit;
-  const bool is_plain = header == nullptr || entry.reply.is_header_unreadable || !misfit.empty();
-  if (is_plain) {
+  if (header == nullptr || entry.reply.is_header_unreadable || !misfit.empty()) {
     Job job = job_for(unit, root);
     // Code may rely on its build's own precompiled header, or on one that is missing here.
     if (misfit.empty() && unit.uses_torch && !unit.includes_torch_h) {
@@ -118,7 +117,7 @@ ParsedUnit Parser::parse(const project::UnitPlan& unit, const std::string& root)
     entry = {run_job(settings_.installation.worker(), job)};
     entry.reply.misfit = misfit;
   }
-  ParsedUnit parsed = unit_from(unit, entry.reply, is_plain ? Route::kPlain : Route::kPrecompiled);
+  ParsedUnit parsed = unit_from(unit, entry.reply, /*is_cached=*/false);
   parsed.unpack_ir();
   if (parsed.ir) cache_.store(key_of(unit, root), entry);
   return parsed;

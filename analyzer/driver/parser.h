@@ -21,8 +21,6 @@ struct Progress {
   std::string file;  ///< The one that was started last.
 };
 
-enum class Route : uint8_t { kCache, kPrecompiled, kPlain };
-
 struct ParsedUnit {
   std::string path;
   std::vector<std::string> targets;
@@ -34,10 +32,11 @@ struct ParsedUnit {
   std::string failure;  ///< Why there is no IR.
   std::vector<std::string> files_read;
   Problems problems;
-  Route route = Route::kCache;
+  bool is_cached = false;
   std::string misfit;  ///< Why the precompiled header was not used.
 
   [[nodiscard]] bool has_ir() const { return ir || !packed_ir.empty(); }
+  [[nodiscard]] bool is_substituted() const { return identity.empty(); }
   void unpack_ir();
 };
 

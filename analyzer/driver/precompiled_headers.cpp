@@ -26,7 +26,7 @@ bool is_incidental(std::string_view macro) {
 
 project::Macros among(project::Macros macros, const std::vector<std::string>& sorted_names) {
   std::erase_if(macros, [&](const auto& macro) {
-    return !std::ranges::binary_search(sorted_names, macro.first.substr(0, macro.first.find('(')));
+    return !std::ranges::binary_search(sorted_names, project::macro_name(macro.first));
   });
   return macros;
 }

@@ -38,7 +38,7 @@ class PrecompiledHeaders {
   struct Family {
     std::mutex mutex;
     std::list<PrecompiledHeader> ready;
-    /// Those built in this run, which so depends on no cache.
+    /// Headers built in this run, kept so that it works without a cache.
     std::list<MemoryFile> files;
     bool has_failed = false;
   };

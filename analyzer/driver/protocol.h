@@ -46,6 +46,10 @@ struct Problems {
   std::vector<Problem> inactive;         ///< text: the condition that hides a backward() call
   std::vector<Problem> lost;             ///< Tensor code that is not in the IR; no text
   uint32_t error_count = 0;              ///< Those that are not listed too.
+
+  [[nodiscard]] bool empty() const {
+    return missing_headers.empty() && errors.empty() && inactive.empty() && lost.empty();
+  }
 };
 
 struct Reply {

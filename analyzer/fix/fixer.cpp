@@ -9,6 +9,7 @@
 #include "analyzer/fix/edited_files.h"
 #include "analyzer/fix/unified_diff.h"
 #include "analyzer/report/file_changes.h"
+#include "analyzer/support/paths.h"
 #include "rules/catalogue.h"
 
 namespace trainlint::fix {
@@ -81,10 +82,6 @@ class Fixer {
       fix_in_memory();
     } while (must_start_again());
 
-    for (const auto& [path, text] : stage_.texts) {
-      outcome_.diff +=
-          unified_diff(first.shown(path), files_.original(path), files_.encoded(path, text));
-    }
     for (const auto& [path, reason] : skipped_) {
       outcome_.notices.push_back(fmt::format("{} was not fixed: {}", first.shown(path), reason));
     }
@@ -92,9 +89,11 @@ class Fixer {
     if (settings_.write) {
       files_.write(stage_.texts);
     } else {
+      make_diff(first);
       request_.unsaved = stage_.texts;
     }
     outcome_.report = lint_(request_);
+    outcome_.report.is_preview = !outcome_.diff.empty();
     return std::move(outcome_);
   }
 
@@ -103,6 +102,18 @@ class Fixer {
 
   [[nodiscard]] bool is_wanted(const Finding& finding) const {
     return !finding.fix.edits.empty() && (finding.fix.is_safe || settings_.unsafe);
+  }
+
+  /// Neither patch nor git takes a name with "..", so names start from a folder that holds them
+  /// all.
+  void make_diff(const Report& report) {
+    std::string top = report.working_folder;
+    for (const auto& [path, text] : stage_.texts) top = paths::common_folder(top, path);
+    for (const auto& [path, text] : stage_.texts) {
+      outcome_.diff += unified_diff(paths::relative(path, top), files_.original(path),
+                                    files_.encoded(path, text));
+    }
+    if (top != report.working_folder) outcome_.notices.push_back("apply the patch in " + top);
   }
 
   /// Runs the error rules too, whichever the user selected.

@@ -18,7 +18,7 @@ struct Outcome {
   report::Report report;  ///< Of the code as it is after the fixes.
   size_t fixes = 0;
   size_t files = 0;
-  std::string diff;
+  std::string diff;                  ///< Made only where nothing is written.
   std::vector<std::string> notices;  ///< Fixes that were taken back, and files that were skipped.
 };
 

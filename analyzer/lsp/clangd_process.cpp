@@ -5,7 +5,6 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/FileSystem.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,14 +14,11 @@
 #include "analyzer/plugin/handover.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/spawn.h"
 #include "analyzer/support/subprocess.h"
 
 namespace trainlint::lsp {
 namespace {
-
-std::string plugin_in(const project::Installation& installation) {
-  return installation.prefix + "/lib/trainlint/clangd-plugin.so";
-}
 
 /// Passes this program by, since it may be installed under clangd's name.
 bool is_other_program(const std::string& path) {
@@ -40,23 +36,14 @@ std::string search_path(const std::string& name) {
 
 /// The file of the shared Clang that a program loads, as the dynamic loader tells it.
 std::string shared_clang_of(const std::string& program) {
-  const std::string listing =
-      run_process({"/usr/bin/env", "LD_TRACE_LOADED_OBJECTS=1", program, "--version"}, "",
-                  std::chrono::seconds(30))
-          .output;
+  const std::string listing = run_process({program, "--version"}, "", std::chrono::seconds(30),
+                                          {"LD_TRACE_LOADED_OBJECTS=1"})
+                                  .output;
   for (const llvm::StringRef line : llvm::split(listing, '\n')) {
     const auto [name, file] = line.trim().split(" => ");
     if (name.starts_with("libclang-cpp.so")) return paths::real(file.rsplit(" (").first.str());
   }
   return {};
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace
@@ -79,7 +66,8 @@ std::string find_clangd(const std::string& name) {
 }
 
 std::string why_no_plugin(const std::string& clangd, const project::Installation& installation) {
-  if (!paths::is_file(plugin_in(installation))) return plugin_in(installation) + " is missing";
+  if (!paths::is_file(installation.clangd_plugin()))
+    return installation.clangd_plugin() + " is missing";
   // Two copies of Clang in one process end it as it starts.
   const std::string own = shared_clang_of(installation.worker());
   if (!own.empty() && own == shared_clang_of(clangd)) return {};
@@ -87,7 +75,7 @@ std::string why_no_plugin(const std::string& clangd, const project::Installation
 }
 
 void preload_plugin(const project::Installation& installation, const std::string& socket_name) {
-  std::string plugin = plugin_in(installation);
+  std::string plugin = installation.clangd_plugin();
   // LD_PRELOAD has no way to quote its separators.
   if (plugin.find_first_of(" :") != std::string::npos) {
     plugin = fmt::format("/proc/self/fd/{}", open(plugin.c_str(), O_RDONLY));
@@ -97,24 +85,14 @@ void preload_plugin(const project::Installation& installation, const std::string
   setenv(plugin::kSocketVariable, socket_name.c_str(), /*overwrite=*/1);
 }
 
-void execute(std::vector<std::string> command) {
-  execv(command.front().c_str(), pointers_to(command).data());
-  throw Error("cannot start {}: {}", command.front(), llvm::sys::StrError());
-}
-
-ClangdProcess::ClangdProcess(std::vector<std::string> command) {
+ClangdProcess::ClangdProcess(const std::vector<std::string>& command) {
   std::array<int, 2> input{};
   std::array<int, 2> output{};
   if (pipe2(input.data(), O_CLOEXEC) != 0 || pipe2(output.data(), O_CLOEXEC) != 0) {
     throw Error("cannot start {}: {}", command.front(), llvm::sys::StrError());
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input[0], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-  const int error = posix_spawn(&process_, command.front().c_str(), &actions, nullptr,
-                                pointers_to(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const int error =
+      spawn(command, own_environment(), {.input = input[0], .output = output[1]}, process_);
   close(input[0]);
   close(output[1]);
   stream_.emplace(output[0], input[1]);

@@ -20,13 +20,10 @@ std::string why_no_plugin(const std::string& clangd, const project::Installation
 /// Makes the next program that this process starts load the plugin.
 void preload_plugin(const project::Installation& installation, const std::string& socket_name);
 
-/// Becomes `command`. Throws Error if that fails.
-[[noreturn]] void execute(std::vector<std::string> command);
-
 class ClangdProcess {
  public:
   /// Throws Error.
-  explicit ClangdProcess(std::vector<std::string> command);
+  explicit ClangdProcess(const std::vector<std::string>& command);
   Stream& stream() { return *stream_; }
   /// Waits for it to end, and returns the exit code that a shell would give.
   [[nodiscard]] int wait() const;

@@ -8,6 +8,7 @@
 #include "analyzer/pipeline/lint.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/uri.h"
 
 namespace trainlint::lsp {
 namespace {
@@ -39,7 +40,7 @@ class Job {
     if (!settings.database_folder.empty() && paths::is_file(database)) request_.database = database;
     request_.parsing.checks_libraries = depth == Depth::kFull;
     request_.parsing.substitute = [this](const auto& unit) { return substitute(unit); };
-    request_.on_unit = [this](const auto& unit) { note(unit); };
+    request_.on_unit = [this](auto& unit) { note(unit); };
   }
 
   Outcome run() && {
@@ -48,9 +49,12 @@ class Job {
       for (const std::string& path : request_.paths) {
         outcome_.documents[path].marks = marks_for(path, report, documents_, settings_);
       }
-      if (depth_ != Depth::kPlan) llvm::for_each(report.notices, log);
+      if (depth_ != Depth::kPlan) {
+        llvm::for_each(report.hints, log);
+        llvm::for_each(report.notices, log);
+      }
       outcome_.summary = fmt::format("{} parsed, {} from clangd, {} cached", report.parsed_units,
-                                     grafted_.size(), report.cached_units - grafted_.size());
+                                     grafted_.size(), report.cached_units);
     } catch (const std::exception& error) {
       for (const std::string& path : request_.paths) {
         outcome_.documents[path].marks = {failure_mark(error.what())};
@@ -73,12 +77,13 @@ class Job {
     return parsed;
   }
 
-  void note(const driver::ParsedUnit& unit) {
+  void note(driver::ParsedUnit& unit) {
     const project::UnitPlan& plan = plans_.at(unit.path);
     outcome_.related_files.push_back(unit.path);
     llvm::append_range(outcome_.related_files, plan.headers);
     llvm::append_range(outcome_.related_files, unit.files_read);
     if (llvm::is_contained(request_.paths, unit.path) && !grafted_.contains(unit.path)) {
+      unit.unpack_ir();
       outcome_.documents[unit.path].reference =
           Reference::of(unit, plan, documents_.at(unit.path).text, request_.unsaved);
     }

@@ -10,6 +10,7 @@
 #include "analyzer/lsp/clangd_process.h"
 #include "analyzer/lsp/relay.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/spawn.h"
 #include "analyzer/support/subprocess.h"
 
 namespace trainlint::lsp {

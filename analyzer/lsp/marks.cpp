@@ -5,8 +5,10 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/report/file_changes.h"
+#include "analyzer/report/nolint.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/text.h"
+#include "analyzer/support/uri.h"
 #include "rules/catalogue.h"
 
 namespace trainlint::lsp {
@@ -138,9 +140,9 @@ class Marker {
       return std::nullopt;
     }
     const std::string comment =
-        fmt::format("{}// NOLINTNEXTLINE(trainlint-{}){}",
-                    text.slice(line.begin, line.end).take_while(llvm::isSpace).str(), finding.rule,
-                    text.contains("\r\n") ? "\r\n" : "\n");
+        fmt::format("{}// NOLINTNEXTLINE({}){}",
+                    text.slice(line.begin, line.end).take_while(llvm::isSpace).str(),
+                    report::prefixed(finding.rule), text.contains("\r\n") ? "\r\n" : "\n");
     Object edit{{"range", positions.range_of({line.begin, line.begin})}, {"newText", comment}};
     return Object{
         {"title", valid_utf8(fmt::format("Silence {} at {}", finding.rule, place_of(finding.at)))},

@@ -30,10 +30,6 @@ std::string string_at(const Value& root, std::string_view path);
 const Array& array_at(const Value& root, std::string_view path);
 bool is_true(const Value& root, std::string_view path);
 
-/// Empty for a URI that names no local file.
-std::string path_of_uri(std::string_view uri);
-std::string uri_of_path(std::string_view path);
-
 /// Writes a line to standard error, which editors keep as the server's log.
 void log(std::string_view line);
 

@@ -1,10 +1,15 @@
 #include "analyzer/lsp/relay.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/lsp/compile_command.h"
+#include "analyzer/project/compilation_database.h"
+#include "analyzer/project/root.h"
+#include "analyzer/project/source_tree.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/text.h"
+#include "analyzer/support/uri.h"
 
 namespace trainlint::lsp {
 namespace {
@@ -210,10 +215,10 @@ void Relay::publish(const Document& document) {
 }
 
 void Relay::watch_files() {
-  const char* files =
-      "**/"
-      "{.trainlint.yaml,compile_commands.json,CMakeLists.txt,*.h,*.hh,*.hpp,*.cuh,*.cc,*.cpp,*.cxx,"
-      "*.cu}";
+  std::vector<std::string> names = project::globs_of_project_files();
+  llvm::append_range(names, project::kConfigurationNames);
+  names.emplace_back(project::kDatabaseName);
+  const std::string files = "**/{" + llvm::join(names, ",") + "}";
   Object registration{
       {"id", kWatchId},
       {"method", "workspace/didChangeWatchedFiles"},

@@ -34,11 +34,7 @@ uint64_t hash_file(const std::string& path, const UnsavedFiles& unsaved) {
 
 Reference Reference::of(const driver::ParsedUnit& parsed, const project::UnitPlan& plan,
                         std::string_view text, const UnsavedFiles& unsaved) {
-  const driver::Problems& problems = parsed.problems;
-  if (!parsed.ir || !problems.errors.empty() || !problems.missing_headers.empty() ||
-      !problems.inactive.empty()) {
-    return {};
-  }
+  if (!parsed.ir || !parsed.problems.empty()) return {};
   Reference reference{.text_hash = text::hash(text),
                       .preprocessing_hash = hash_preprocessing(text),
                       .plan = archive::pack(plan),
@@ -97,7 +93,8 @@ std::optional<driver::ParsedUnit> Shortcut::take(const project::UnitPlan& plan,
   }
   const std::optional<ir::Unit> whole = ir::deserialize(reference_.ir);
   const std::optional<ir::Unit> edited = ir::deserialize(received_ir_);
-  if (whole && edited) parsed.ir = graft(*whole, *edited);
+  // Only the worker's parse tells the user of lost code.
+  if (whole && edited && edited->lost.empty()) parsed.ir = graft(*whole, *edited);
   if (!parsed.ir) return std::nullopt;
   return parsed;
 }

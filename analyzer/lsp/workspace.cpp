@@ -8,6 +8,7 @@
 #include "analyzer/project/libtorch.h"
 #include "analyzer/project/source_tree.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/uri.h"
 
 namespace trainlint::lsp {
 namespace {
@@ -24,13 +25,14 @@ std::string real_path_of(std::string_view uri) {
   return path.empty() ? path : paths::real(path);
 }
 
-/// Going to a definition opens these, and they are no project.
+/// Going to a definition opens these, and they are no project. What is installed beside LibTorch,
+/// as pybind11 is, is a library too.
 bool is_library_header(const std::string& path) {
-  const auto is_libtorch = [](const std::string& folder) {
-    return paths::is_file(folder + project::kTorchApiFolder + "/torch/torch.h");
+  const auto holds_libtorch = [](const std::string& folder) {
+    return project::libtorch_in(folder).has_value();
   };
-  return paths::is_within_any(path, {"/usr/include", "/usr/local/include", "/usr/lib"}) ||
-         llvm::any_of(paths::ancestors(paths::parent(path)), is_libtorch);
+  return project::is_system_path(path) ||
+         llvm::any_of(paths::ancestors(paths::parent(path)), holds_libtorch);
 }
 
 bool is_lintable(const std::string& path) {

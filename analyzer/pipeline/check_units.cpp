@@ -1,7 +1,8 @@
 #include "analyzer/pipeline/check_units.h"
 
-#include <llvm/ADT/STLExtras.h>
+#include <algorithm>
 
+#include "analyzer/pipeline/unknown_functions.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/text.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 struct CacheEntry {
   std::string code;  ///< Not in the key, so that an edit replaces the entry and adds none.
-  rules::Results results;
+  Checked checked;
 };
 
 std::string key_of(const std::vector<driver::ParsedUnit>& units, const Rules& rules,
@@ -30,26 +31,28 @@ std::string identity_of(const std::vector<driver::ParsedUnit>& units) {
 
 }  // namespace
 
-rules::Results check_units(std::vector<driver::ParsedUnit>& units, const Rules& rules,
-                           const project::Configuration& configuration, const Request& request,
-                           project::Cache& cache) {
+Checked check_units(std::vector<driver::ParsedUnit>& units, const Rules& rules,
+                    const project::Configuration& configuration, const Request& request,
+                    project::Cache& cache) {
   analysis::Input input{.step_functions = configuration.step_functions,
                         .waiting_functions = configuration.waiting_functions,
                         .threads = request.parsing.threads};
-  const bool is_cacheable = llvm::none_of(units, [](auto& unit) { return unit.identity.empty(); });
+  const bool is_cacheable = std::ranges::none_of(units, &driver::ParsedUnit::is_substituted);
   const std::string key = key_of(units, rules, input, !request.unsaved.empty());
   if (auto entry = cache.load<CacheEntry>(key);
       entry && is_cacheable && entry->code == identity_of(units)) {
-    return std::move(entry->results);
+    return std::move(entry->checked);
   }
 
   parallel_for(units.size(), input.threads, [&](size_t at) { units[at].unpack_ir(); });
   for (const driver::ParsedUnit& unit : units) {
     if (unit.ir) input.units.push_back({&*unit.ir, unit.targets});
   }
-  CacheEntry entry{identity_of(units), rules::check(input, rules, request.unsaved)};
+  CacheEntry entry{
+      identity_of(units),
+      {rules::check(input, rules, request.unsaved), hints_on_unknown_functions(input)}};
   if (is_cacheable) cache.store(key, entry);
-  return std::move(entry.results);
+  return std::move(entry.checked);
 }
 
 }  // namespace trainlint::pipeline

@@ -29,27 +29,24 @@ Note note_of(const driver::Problem& problem) {
 
 std::string reason_for(const Faults& faults, const report::Report& report) {
   constexpr size_t kMostListed = 5;
-  const auto place = [&](const SourcePosition& at) {
-    return fmt::format("{}:{}", report.shown(at.file), at.line);
-  };
   std::vector<std::string> parts;
   if (!faults.missing_headers.empty()) {
     parts.push_back(
         "missing " +
         text::list({faults.missing_headers.begin(), faults.missing_headers.end()}, kMostListed));
   } else if (faults.first_error) {
-    parts.push_back(
-        fmt::format("error at {}: {}", place(faults.first_error->at), faults.first_error->message));
+    parts.push_back(fmt::format("error at {}: {}", report.shown(faults.first_error->at),
+                                faults.first_error->message));
   }
   if (!faults.lost_lines.empty()) {
     std::vector<std::string> places;
     places.reserve(faults.lost_lines.size());
-    for (const SourcePosition& at : faults.lost_lines) places.push_back(place(at));
+    for (const SourcePosition& at : faults.lost_lines) places.push_back(report.shown(at));
     parts.push_back("tensor code lost at " + text::list(places, kMostListed));
   }
   if (faults.inactive) {
     parts.push_back(fmt::format("training code hidden by '{}' at {}", faults.inactive->message,
-                                place(faults.inactive->at)));
+                                report.shown(faults.inactive->at)));
   }
   if (faults.unfinished) parts.push_back(faults.unfinished->message);
   return llvm::join(parts, "; ");

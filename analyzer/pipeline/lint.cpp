@@ -14,6 +14,7 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/text.h"
 
 namespace trainlint::pipeline {
 namespace {
@@ -122,15 +123,21 @@ bool is_shown(const Finding& finding, const project::Plan& plan,
 void withhold_fix_in_others_code(Fix& fix, const project::Root& root,
                                  const project::Configuration& configuration) {
   const auto is_theirs = [&](const Edit& edit) {
-    const auto names_it = [&](const std::string& path) {
-      return paths::is_within(edit.file, path) && !project::is_vendored(edit.file, path);
-    };
-    return configuration.exclude.match(edit.file) ||
-           (project::is_vendored(edit.file, root.folder) && llvm::none_of(root.selected, names_it));
+    return configuration.exclude.match(edit.file) || root.is_third_party(edit.file);
   };
   if (llvm::any_of(fix.edits, is_theirs)) {
     fix.withhold("it would edit third-party code or an excluded file");
   }
+}
+
+void hint_at_unread_response_files(const project::Plan& plan, report::Report& report) {
+  constexpr size_t kMostListed = 3;
+  std::vector<std::string> files = plan.unread_response_files;
+  if (files.empty()) return;
+  for (std::string& file : files) file = report.shown(file);
+  report.hints.push_back(fmt::format("compile flags are missing, since {} cannot be read: {}",
+                                     text::count(files.size(), "response file"),
+                                     text::list(files, kMostListed)));
 }
 
 report::Report empty_report(const Request& request) {
@@ -150,13 +157,17 @@ report::Report lint_project(const project::Root& root, const Request& request,
 
   report::Report report = empty_report(request);
   for (driver::ParsedUnit& unit : units) {
-    if (request.on_unit) {
-      unit.unpack_ir();
-      request.on_unit(unit);
-    }
-    ++(unit.route == driver::Route::kCache ? report.cached_units : report.parsed_units);
+    if (request.on_unit) request.on_unit(unit);
+    if (!unit.is_substituted()) ++(unit.is_cached ? report.cached_units : report.parsed_units);
   }
-  rules::Results results = check_units(units, policy.rules(), configuration, request, cache);
+  auto [results, unknown_functions] =
+      check_units(units, policy.rules(), configuration, request, cache);
+  report.hints = configuration.hints;
+  llvm::append_range(report.hints, policy.hints());
+  // A part of the project need not hold the functions.
+  if (llvm::is_contained(root.selected, root.folder))
+    llvm::append_range(report.hints, unknown_functions);
+  hint_at_unread_response_files(plan, report);
 
   report.findings = std::move(results.findings);
   std::erase_if(report.findings,
@@ -165,9 +176,8 @@ report::Report lint_project(const project::Root& root, const Request& request,
     withhold_fix_in_others_code(finding.fix, root, configuration);
   report.training_loops = std::move(results.training_loops);
   for (const rules::Rule* rule : policy.rules()) report.rules_run.emplace_back(rule->name);
-  for (const auto& [folder, version, origin] : plan.libtorches) {
-    report.libtorches.push_back({version, folder, origin});
-  }
+  report.libtorches = plan.libtorches;
+  report.presumed_build_folders = plan.presumed_build_folders;
   describe_files(plan, units, results.unfinished, report);
   apply_suppressions(policy, request.report_unused_nolint || configuration.report_unused_nolint,
                      report);
@@ -188,6 +198,11 @@ report::Report lint(const Request& request) {
   driver::Parser parser(request.unsaved, cache, request.parsing);
   run_on_large_stack([&] {
     for (const auto& root : roots) report.merge(lint_project(root, request, cache, parser));
+  });
+  // One that was named too has been linted, as a project of its own.
+  std::erase_if(report.presumed_build_folders, [&](const std::string& folder) {
+    return llvm::any_of(roots,
+                        [&](auto& root) { return llvm::is_contained(root.selected, folder); });
   });
   if (!cache.problem().empty()) report.notices.push_back(cache.problem());
   return report;

@@ -29,8 +29,8 @@ struct Request {
 
   project::CacheSettings cache;
   driver::ParseSettings parsing;
-  /// If set, sees each unit before the rules run.
-  std::function<void(const driver::ParsedUnit&)> on_unit;
+  /// If set, sees each unit before the rules run. It calls unpack_ir() if it needs the IR.
+  std::function<void(driver::ParsedUnit&)> on_unit;
 };
 
 /// The one analysis behind every entry point. It keeps no state but the cache, so threads may call

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/GlobPattern.h>
 
+#include "analyzer/report/nolint.h"
 #include "analyzer/report/report.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
@@ -26,7 +27,13 @@ Rules named_by(const std::vector<project::RulePattern>& patterns) {
 
 Rules rules_matching(std::string_view pattern) {
   llvm::StringRef name = pattern;
-  name.consume_front("trainlint-");
+  name.consume_front(report::kRulePrefix);
+  if (std::string_view(name) == rules::kUnusedNolint.name) {
+    throw Error(
+        "'{}' is not a rule: --report-unused-nolint gives that name to a NOLINT comment that "
+        "silences nothing",
+        pattern);
+  }
   llvm::Expected<llvm::GlobPattern> glob = llvm::GlobPattern::create(name == "all" ? "*" : name);
   if (!glob) throw Error("'{}' is no valid pattern: {}", pattern, toString(glob.takeError()));
   Rules matching;
@@ -50,10 +57,18 @@ RulePolicy::RulePolicy(const project::Configuration& configuration,
   Rules selected = named_by(configuration.select);
   if (selected.empty()) selected = rules_matching("default");
   Rules ignored = named_by(configuration.ignore);
+  Rules off;
   for (const auto& [pattern, level] : configuration.levels) {
-    for (const rules::Rule* rule : named_by({pattern})) {
+    const Rules named = named_by({pattern});
+    const auto is_off = [&](const rules::Rule* rule) { return llvm::is_contained(off, rule); };
+    if (level != "off" && select.empty() && llvm::all_of(named, is_off)) {
+      hints_.push_back(fmt::format(
+          "{}: '{}' stays off, since no level overrides 'off'; choose rules with 'select'",
+          pattern.place, pattern.text));
+    }
+    for (const rules::Rule* rule : named) {
       if (level == "off") {
-        ignored.push_back(rule);
+        off.push_back(rule);
         continue;
       }
       const Level chosen = report::level_named(level);
@@ -62,6 +77,7 @@ RulePolicy::RulePolicy(const project::Configuration& configuration,
       if (configuration.select.empty() && chosen != Level::kAdvice) selected.push_back(rule);
     }
   }
+  llvm::append_range(ignored, off);
   if (!select.empty()) {
     selected.clear();
     ignored.clear();
@@ -72,6 +88,7 @@ RulePolicy::RulePolicy(const project::Configuration& configuration,
   std::erase_if(rules_, [&](const rules::Rule* rule) {
     return !llvm::is_contained(selected, rule) || llvm::is_contained(ignored, rule);
   });
+  if (rules_.empty()) hints_.emplace_back("no rule is selected, so nothing can be found");
   for (const auto& [paths, patterns] : configuration.path_ignores) {
     path_ignores_.emplace_back(paths, named_by(patterns));
   }

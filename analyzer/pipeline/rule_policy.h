@@ -25,6 +25,8 @@ class RulePolicy {
 
   /// In the catalogue's order.
   [[nodiscard]] const Rules& rules() const { return rules_; }
+  /// On choices that cannot have been meant.
+  [[nodiscard]] const std::vector<std::string>& hints() const { return hints_; }
   [[nodiscard]] Level level_of(const Finding& finding) const;
   [[nodiscard]] bool ignores(const Finding& finding) const;
 
@@ -34,6 +36,7 @@ class RulePolicy {
     Level chosen;
   };
   Rules rules_;
+  std::vector<std::string> hints_;
   std::map<std::string_view, LevelChange> levels_;
   std::vector<std::pair<project::PathPatterns, Rules>> path_ignores_;
 };

@@ -1,6 +1,5 @@
 #include "analyzer/pipeline/suppression.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>
@@ -26,8 +25,7 @@ void apply_suppressions(const RulePolicy& policy, bool report_unused, report::Re
   for (const report::FileReport& file : report.files) {
     if (!file.is_selected || file.status == Status::kSkipped) continue;
     for (const Note& mistake : comments_in(file.path).mistakes()) {
-      report.notices.push_back(
-          fmt::format("{}:{}: {}", report.shown(file.path), mistake.at.line, mistake.message));
+      report.notices.push_back(report.shown(mistake.at) + ": " + mistake.message);
     }
     if (report_unused && can_judge && file.status == Status::kComplete) {
       llvm::append_range(report.findings, comments_in(file.path).unused(report.rules_run));

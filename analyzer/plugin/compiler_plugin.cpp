@@ -5,6 +5,7 @@
 #include <clang/Frontend/FrontendPluginRegistry.h>
 
 #include "analyzer/plugin/host_compiler.h"
+#include "analyzer/report/nolint.h"
 
 namespace trainlint::plugin {
 namespace {
@@ -33,7 +34,7 @@ class LintConsumer final : public clang::ASTConsumer {
     Verdict verdict =
         lint_host_file(compiler_.getPreprocessor(), selection_.select, selection_.ignore);
     for (Finding& finding : verdict.findings) {
-      finding.message += " [trainlint-" + finding.rule + "]";
+      finding.message += " [" + report::prefixed(finding.rule) + "]";
       emit_finding(finding, compiler_.getSourceManager(),
                    std::bind_front(report, std::ref(diagnostics)));
     }

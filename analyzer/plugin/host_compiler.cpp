@@ -5,7 +5,6 @@
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "analyzer/pipeline/lint.h"
@@ -13,13 +12,6 @@
 
 namespace trainlint::plugin {
 namespace {
-
-/// The plugins are in PREFIX/lib/trainlint.
-project::Installation installation_of_this_library() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&installation_of_this_library), &library);
-  return {paths::parent(paths::parent(paths::parent(paths::real(library.dli_fname))))};
-}
 
 /// Clang's driver adds these, and adds them again when trainlint parses.
 bool is_standard_folder(llvm::StringRef folder, const clang::HeaderSearchOptions& search) {
@@ -96,7 +88,7 @@ Verdict lint_host_file(const clang::Preprocessor& preprocessor, std::vector<std:
                         .select = std::move(select),
                         .ignore = std::move(ignore),
                         .compiler_arguments = arguments_of(preprocessor),
-                        .parsing = {.installation = installation_of_this_library()}});
+                        .parsing = {.installation = project::Installation::of_this_plugin()}});
     return {report.findings, problems_in(report)};
   } catch (const std::exception& error) {
     return {.problems = {fmt::format("nothing was analyzed: {}", error.what())}};

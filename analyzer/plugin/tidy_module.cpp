@@ -4,6 +4,7 @@
 #include <clang-tidy/ClangTidyModule.h>
 
 #include "analyzer/plugin/host_compiler.h"
+#include "analyzer/report/nolint.h"
 #include "rules/catalogue.h"
 
 namespace trainlint::plugin {
@@ -11,7 +12,7 @@ namespace {
 
 namespace tidy = clang::tidy;
 
-std::string check_name(std::string_view rule) { return "trainlint-" + std::string(rule); }
+using report::prefixed;
 
 /// One analysis serves all rules, so the first enabled check runs it and speaks for the others.
 class RuleCheck final : public tidy::ClangTidyCheck {
@@ -19,10 +20,9 @@ class RuleCheck final : public tidy::ClangTidyCheck {
   RuleCheck(llvm::StringRef name, tidy::ClangTidyContext* context)
       : ClangTidyCheck(name, context), context_(*context) {
     for (const rules::Rule& rule : rules::catalogue()) {
-      (context->isCheckEnabled(check_name(rule.name)) ? enabled_ : disabled_)
-          .emplace_back(rule.name);
+      (context->isCheckEnabled(prefixed(rule.name)) ? enabled_ : disabled_).emplace_back(rule.name);
     }
-    is_first_ = !enabled_.empty() && name == check_name(enabled_.front());
+    is_first_ = !enabled_.empty() && name == prefixed(enabled_.front());
   }
 
   [[nodiscard]] bool isLanguageVersionSupported(const clang::LangOptions& language) const override {
@@ -41,7 +41,7 @@ class RuleCheck final : public tidy::ClangTidyCheck {
 
   void check(const clang::ast_matchers::MatchFinder::MatchResult& result) override {
     // 'trainlint-*' leaves the choice to .trainlint.yaml. Rules that are named override it.
-    const bool is_wildcard = context_.isCheckEnabled(check_name("*"));
+    const bool is_wildcard = context_.isCheckEnabled(prefixed("*"));
     const Verdict verdict = is_wildcard ? lint_host_file(*preprocessor_, {}, disabled_)
                                         : lint_host_file(*preprocessor_, enabled_, {});
     clang::SourceManager& sources = *result.SourceManager;
@@ -51,7 +51,7 @@ class RuleCheck final : public tidy::ClangTidyCheck {
                      // Which checks are errors is for clang-tidy's WarningsAsErrors to say.
                      if (level == clang::DiagnosticIDs::Error)
                        level = clang::DiagnosticIDs::Warning;
-                     return context_.diag(check_name(finding.rule), at, "%0", level);
+                     return context_.diag(prefixed(finding.rule), at, "%0", level);
                    });
     }
     for (const std::string& problem : verdict.problems) {
@@ -71,7 +71,7 @@ class TrainlintModule final : public tidy::ClangTidyModule {
  public:
   void addCheckFactories(tidy::ClangTidyCheckFactories& factories) override {
     for (const rules::Rule& rule : rules::catalogue()) {
-      factories.registerCheck<RuleCheck>(check_name(rule.name));
+      factories.registerCheck<RuleCheck>(prefixed(rule.name));
     }
   }
 };

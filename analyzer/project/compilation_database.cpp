@@ -11,8 +11,6 @@
 namespace trainlint::project {
 namespace {
 
-constexpr std::string_view kFileName = "compile_commands.json";
-
 std::vector<std::string> arguments_of(const llvm::json::Object& entry) {
   if (const auto command = entry.getString("command")) return split_command(command->str());
   std::vector<std::string> arguments;
@@ -50,7 +48,7 @@ std::vector<std::string> build_folders(const std::string& folder) {
 }  // namespace
 
 CompilationDatabase read_database(const std::string& place) {
-  CompilationDatabase database{paths::is_folder(place) ? paths::join(place, kFileName) : place};
+  CompilationDatabase database{paths::is_folder(place) ? paths::join(place, kDatabaseName) : place};
   const llvm::json::Value json = read_json(database.path, "the compilation database");
   const llvm::json::Array* entries = json.getAsArray();
   if (entries == nullptr) throw Error("{}: expected a list of compile commands", database.path);
@@ -76,7 +74,7 @@ CompilationDatabase read_database(const std::string& place) {
 std::optional<DatabasePlace> find_database(const std::string& folder, const std::string& top) {
   for (const std::string& ancestor : paths::ancestors(folder)) {
     for (const std::string& candidate : build_folders(ancestor)) {
-      const std::string path = paths::join(candidate, kFileName);
+      const std::string path = paths::join(candidate, kDatabaseName);
       if (paths::is_file(path)) return DatabasePlace{path, ancestor};
     }
     if (ancestor == top) break;

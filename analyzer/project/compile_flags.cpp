@@ -85,6 +85,8 @@ class FlagReader {
     }
   }
 
+  std::vector<std::string> unread_files() && { return std::move(unread_files_); }
+
  private:
   void add_path(std::vector<std::string>& list, llvm::StringRef path) const {
     const std::string real = paths::real(paths::join(folder_, path));
@@ -106,6 +108,12 @@ class FlagReader {
     // Response files may name each other.
     constexpr unsigned kMostNested = 64;
     if (++nested_ <= kMostNested) read(split_command(command));
+  }
+
+  void read_response_file(const std::string& path) {
+    const FileContents file = read_source(path);
+    if (!file.error.empty()) unread_files_.push_back(path);
+    read_nested(std::string(text::without_bom(file.text)));
   }
 
   void apply(Meaning meaning, llvm::StringRef value) {
@@ -134,7 +142,7 @@ class FlagReader {
         flags_.standard = standard_for(value.rsplit('+').second);
         break;
       case Meaning::kResponseFile:
-        read_nested(std::string(text::without_bom(read_source(paths::join(folder_, value)).text)));
+        read_response_file(paths::join(folder_, value));
         break;
       case Meaning::kForwarded:
         read_nested(llvm::join(llvm::split(value, ','), " "));
@@ -146,14 +154,18 @@ class FlagReader {
 
   CompileFlags& flags_;
   const std::string& folder_;
+  std::vector<std::string> unread_files_;
   unsigned nested_ = 0;
   bool is_cl_ = false;
 };
 
 }  // namespace
 
-void CompileFlags::add(const std::vector<std::string>& arguments, const std::string& folder) {
-  FlagReader(*this, folder).read(arguments);
+std::vector<std::string> CompileFlags::add(const std::vector<std::string>& arguments,
+                                           const std::string& folder) {
+  FlagReader reader(*this, folder);
+  reader.read(arguments);
+  return std::move(reader).unread_files();
 }
 
 std::vector<std::string> CompileFlags::arguments() const {

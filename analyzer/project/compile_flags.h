@@ -11,6 +11,8 @@ inline constexpr unsigned kOldestStandard = 20;
 
 /// Macros by name, which for a function-like macro includes its parameters.
 using Macros = std::map<std::string, std::string>;
+/// A key of `Macros` without its parameters.
+inline std::string macro_name(const std::string& key) { return key.substr(0, key.find('(')); }
 
 /// The part of a compile command that decides what the code means. Nothing else reaches Clang, so
 /// no command can make it load a plugin, run a program or write a file.
@@ -23,7 +25,9 @@ struct CompileFlags {
   unsigned standard = kOldestStandard;
 
   /// Reads g++, clang, nvcc or cl arguments, with paths and response files relative to `folder`.
-  void add(const std::vector<std::string>& arguments, const std::string& folder);
+  /// Returns the response files that could not be read.
+  std::vector<std::string> add(const std::vector<std::string>& arguments,
+                               const std::string& folder);
   /// As command-line arguments for Clang.
   [[nodiscard]] std::vector<std::string> arguments() const;
 };

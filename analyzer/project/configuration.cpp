@@ -128,9 +128,14 @@ class Reader {
     return functions;
   }
 
-  void add_patterns(Node node, PathPatterns& patterns) const {
+  void add_patterns(Node node, PathPatterns& patterns) {
     for (Node item : list_in(node)) {
       const std::string& pattern = text_in(item);
+      if (pattern.starts_with('!')) {
+        result_.hints.push_back(
+            fmt::format("{}: '{}' takes nothing back: '!' has no special meaning in a pattern",
+                        place(item), pattern));
+      }
       try {
         patterns.add(pattern);
       } catch (const Error& error) {

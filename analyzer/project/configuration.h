@@ -39,6 +39,7 @@ struct Configuration {
   std::vector<std::string> step_functions;
   std::vector<std::string> waiting_functions;
   bool report_unused_nolint = false;
+  std::vector<std::string> hints;  ///< On what is valid, but cannot have been meant.
 };
 
 /// Throws Error, with the line, for anything that it does not understand.

@@ -55,15 +55,19 @@ std::optional<LibTorch> FlagSource::take_libtorch(CompileFlags& flags) {
 
 UnitPlan FlagSource::unit_for(const std::string& path) {
   UnitPlan unit{.path = path};
+  const auto add = [&](const std::vector<std::string>& arguments, const std::string& folder) {
+    for (const std::string& file : unit.flags.add(arguments, folder))
+      unread_response_files_.insert(file);
+  };
   if (const CompileCommand* command = command_for(path)) {
-    unit.flags.add(command->arguments, command->folder);
+    add(command->arguments, command->folder);
     if (database_.commands.contains(path)) unit.targets = command->targets;
   } else {
     unit.flags = scripts_.flags_for(path);
   }
   std::optional<LibTorch> libtorch = take_libtorch(unit.flags);
   for (const auto& [arguments, folder] : request_.flags) {
-    unit.flags.add(arguments, folder);
+    add(arguments, folder);
     if (auto named = take_libtorch(unit.flags)) libtorch = std::move(named);
   }
   if (request_.libtorch) libtorch = request_.libtorch;

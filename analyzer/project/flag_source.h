@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,10 @@ class FlagSource {
   [[nodiscard]] const LibTorch& libtorch_of(const UnitPlan& unit) const {
     return libtorches_.at(unit.libtorch);
   }
+  /// Those that the flags of the units so far have named.
+  [[nodiscard]] const std::set<std::string>& unread_response_files() const {
+    return unread_response_files_;
+  }
 
  private:
   /// The file's own entry, or that of its nearest neighbour.
@@ -34,6 +39,7 @@ class FlagSource {
   std::optional<LibTorch> fallback_;
   std::map<std::string, std::optional<LibTorch>> by_include_folder_;
   std::map<std::string, LibTorch> libtorches_;
+  std::set<std::string> unread_response_files_;
 };
 
 }  // namespace trainlint::project

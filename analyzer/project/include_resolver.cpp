@@ -54,9 +54,8 @@ std::string nearest_match(const std::vector<std::string>& candidates, const std:
 
 }  // namespace
 
-IncludeResolver::IncludeResolver(std::string root, const SourceTree& tree, TokenIndex& index,
-                                 std::vector<std::string> own_code)
-    : root_(std::move(root)), index_(index), own_code_(std::move(own_code)) {
+IncludeResolver::IncludeResolver(const Root& root, const SourceTree& tree, TokenIndex& index)
+    : root_(root), index_(index) {
   for (const std::string& path : tree.code) {
     real_paths_[path] = path;
     by_lowercase_name_[llvm::StringRef(paths::name(path)).lower()].push_back(path);
@@ -69,17 +68,11 @@ IncludeResolver::IncludeResolver(std::string root, const SourceTree& tree, Token
   for (auto& entry : by_lowercase_name_) std::ranges::sort(entry.second);
 }
 
-bool IncludeResolver::is_vendored(const std::string& path) const {
-  return project::is_vendored(path, root_) && llvm::none_of(own_code_, [&](const auto& own) {
-           return paths::is_within(path, own) && !project::is_vendored(path, own);
-         });
-}
-
 bool IncludeResolver::is_library(const std::string& path) {
   const FileSummary& summary = index_.summary(path);
   const bool is_amalgamation =
       summary.size > kAmalgamationBytes && role_of(path) != FileRole::kSource;
-  return !summary.uses_torch && (is_amalgamation || is_vendored(path));
+  return !summary.uses_torch && (is_amalgamation || root_.is_third_party(path));
 }
 
 const std::string& IncludeResolver::look_in(const std::string& folder,
@@ -92,14 +85,15 @@ const std::string& IncludeResolver::look_in(const std::string& folder,
 
 bool IncludeResolver::may_hold_project_code(const std::string& folder) const {
   // The root may be src/, beside include/.
-  return paths::is_within(folder, root_) ||
-         (paths::parent(root_) != "/" && paths::is_within(folder, paths::parent(root_))) ||
-         paths::is_within(root_, folder);
+  return paths::is_within(folder, root_.folder) ||
+         (paths::parent(root_.folder) != "/" &&
+          paths::is_within(folder, paths::parent(root_.folder))) ||
+         paths::is_within(root_.folder, folder);
 }
 
-/// Searches as the compiler will. Returns "-" for a header that is there but not the project's.
-std::string IncludeResolver::search(const Include& include, const std::string& includer,
-                                    const UnitPlan& unit) {
+std::optional<std::string> IncludeResolver::search(const Include& include,
+                                                   const std::string& includer,
+                                                   const UnitPlan& unit) {
   if (!include.is_angled) {
     const std::string& beside = look_in(paths::parent(includer), include.spelling);
     if (!beside.empty()) return beside;
@@ -111,12 +105,12 @@ std::string IncludeResolver::search(const Include& include, const std::string& i
     for (const std::string& folder : *folders) {
       const std::string& found = look_in(folder, include.spelling);
       if (found.empty()) continue;
-      const bool is_ours = folders == &flags.system_folders ? paths::is_within(found, root_)
+      const bool is_ours = folders == &flags.system_folders ? paths::is_within(found, root_.folder)
                                                             : may_hold_project_code(folder);
-      return is_ours ? found : "-";
+      return is_ours ? found : "";
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 std::string IncludeResolver::infer(const Include& include, const std::string& includer,
@@ -130,7 +124,7 @@ std::string IncludeResolver::infer(const Include& include, const std::string& in
     match = nearest_match(candidates->second, spelling, includer, unit.path);
   }
   // With the root at src/, the headers are often in include/ beside it.
-  if (match.empty()) match = look_in(paths::parent(root_) + "/include", spelling);
+  if (match.empty()) match = look_in(paths::parent(root_.folder) + "/include", spelling);
   const bool is_exact = match.ends_with(tail);
   const bool is_weak = !is_exact || (include.is_angled && !tail.contains('/'));
   if (!llvm::StringRef(match).ends_with_insensitive(tail)) match.clear();
@@ -142,8 +136,7 @@ std::string IncludeResolver::infer(const Include& include, const std::string& in
   if (!match.empty()) spelling.replace(lead, std::string::npos, match.substr(folder.size() + 1));
   if (spelling != include.spelling) unit.repairs.push_back({includer, include.offset, spelling});
   if (match.empty()) return {};
-  std::string found = search({spelling, include.is_angled}, includer, unit);
-  if (!found.empty()) return found;
+  if (auto found = search({spelling, include.is_angled}, includer, unit)) return std::move(*found);
 
   // "../x.h" that is not beside the includer is relative to some folder below x.h's.
   std::vector<std::string> options{folder};
@@ -160,10 +153,10 @@ void IncludeResolver::resolve(UnitPlan& unit) {
   std::deque<std::string> files{unit.path};
   llvm::StringSet<> seen{unit.path};
   const auto reach = [&](const std::string& path) {
-    if (path.size() > 1 && seen.insert(path).second) files.push_back(path);
+    if (!path.empty() && seen.insert(path).second) files.push_back(path);
   };
   for (const std::string& forced : unit.flags.forced_includes) {
-    reach(search({forced}, unit.path, unit));
+    reach(search({forced}, unit.path, unit).value_or(""));
   }
   for (size_t at = 0; at < files.size(); ++at) {
     const std::string& file = files[at];
@@ -179,8 +172,8 @@ void IncludeResolver::resolve(UnitPlan& unit) {
         unit.includes_torch_h = unit.includes_torch_h || include.spelling == "torch/torch.h";
         continue;
       }
-      const std::string found = search(include, file, unit);
-      reach(found.empty() ? infer(include, file, unit) : found);
+      const std::optional<std::string> found = search(include, file, unit);
+      reach(found ? *found : infer(include, file, unit));
     }
   }
 }

@@ -26,6 +26,12 @@ Installation Installation::of_this_program() {
   return {paths::parent(paths::parent(llvm::sys::fs::getMainExecutable(nullptr, nullptr)))};
 }
 
+Installation Installation::of_this_plugin() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&identity_of), &library);
+  return {paths::parent(paths::parent(paths::parent(paths::real(library.dli_fname))))};
+}
+
 std::string Installation::build_identity() const { return identity_of(worker()); }
 
 std::string identity_of_this_code() {

@@ -10,9 +10,14 @@ struct Installation {
 
   /// For a program in PREFIX/bin.
   static Installation of_this_program();
+  /// For a plugin in PREFIX/lib/trainlint.
+  static Installation of_this_plugin();
 
   [[nodiscard]] std::string worker() const {
     return prefix + "/libexec/trainlint/trainlint-worker";
+  }
+  [[nodiscard]] std::string clangd_plugin() const {
+    return prefix + "/lib/trainlint/clangd-plugin.so";
   }
   [[nodiscard]] std::string default_libtorch() const {
     return prefix + "/share/trainlint/libtorch";

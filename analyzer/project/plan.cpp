@@ -31,7 +31,7 @@ class Planner {
         index_(tree_.code, unsaved, cache,
                archive::pack(std::string("index"), identity_of_this_code(), request.root.folder),
                request.threads),
-        resolver_(request.root.folder, tree_, index_, request.root.selected),
+        resolver_(request.root, tree_, index_),
         flags_(request, tree_),
         selection_(request.root.selected) {
     for (const auto& [link, target] : tree_.links) {
@@ -45,7 +45,7 @@ class Planner {
     selected.reserve(candidates_.size());
     for (const UnitPlan& unit : candidates_) {
       selected.push_back(is_wanted(unit.path) ||
-                         (!resolver_.is_vendored(unit.path) &&
+                         (!request_.root.is_third_party(unit.path) &&
                           llvm::any_of(unit.headers, [&](auto& path) { return is_wanted(path); })));
     }
     const std::vector<bool> matters = units_that_matter(candidates_, selected, index_);
@@ -58,13 +58,17 @@ class Planner {
     for (const std::string& folder : tree_.unreadable_folders) {
       if (is_wanted(folder)) plan_.unreadable[folder] = "the folder cannot be read";
     }
+    for (const std::string& folder : tree_.presumed_build_folders) {
+      if (is_wanted(folder)) plan_.presumed_build_folders.push_back(folder);
+    }
+    llvm::append_range(plan_.unread_response_files, flags_.unread_response_files());
     return std::move(plan_);
   }
 
  private:
   [[nodiscard]] bool is_wanted(const std::string& path) const {
     return paths::is_within_any(path, selection_) && !request_.excluded.match(path) &&
-           !resolver_.is_vendored(path);
+           !request_.root.is_third_party(path);
   }
 
   UnitPlan resolved_unit(const std::string& path) {
@@ -119,7 +123,7 @@ class Planner {
     if (planned_.contains(path)) return;
     if (request_.excluded.match(path)) {
       plan_.skipped[path] = "excluded by the configuration";
-    } else if (resolver_.is_vendored(path) || resolver_.is_library(path)) {
+    } else if (request_.root.is_third_party(path) || resolver_.is_library(path)) {
       plan_.skipped[path] = "third-party code";
     } else if (!summary.error.empty()) {
       plan_.unreadable[path] = summary.error;

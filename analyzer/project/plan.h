@@ -39,6 +39,8 @@ struct Plan {
   std::map<std::string, std::string> skipped;     ///< The reason, by file.
   std::map<std::string, std::string> unreadable;  ///< The reason, by file or folder.
   std::vector<LibTorch> libtorches;
+  std::vector<std::string> presumed_build_folders;  ///< Selected, but left out for their names.
+  std::vector<std::string> unread_response_files;
 };
 
 /// Finds the sources, their flags and LibTorch, without Clang. Throws Error with no LibTorch.

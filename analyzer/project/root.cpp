@@ -13,7 +13,7 @@ namespace {
 
 std::string find_configuration(const std::string& folder) {
   for (const std::string& ancestor : paths::ancestors(folder)) {
-    for (const char* name : {".trainlint.yaml", ".trainlint.yml"}) {
+    for (const char* name : kConfigurationNames) {
       std::string path = paths::join(ancestor, name);
       if (paths::exists(path)) return path;
     }
@@ -89,6 +89,12 @@ Root marked_root(const std::string& folder, const RootRequest& request) {
 }
 
 }  // namespace
+
+bool Root::is_third_party(const std::string& path) const {
+  return is_vendored(path, folder) && llvm::none_of(selected, [&](const std::string& named) {
+           return paths::is_within(path, named) && !is_vendored(path, named);
+         });
+}
 
 std::vector<Root> find_roots(const RootRequest& request) {
   std::map<std::string, Root> by_folder;

@@ -3,11 +3,10 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Path.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analyzer/project/git.h"
 #include "analyzer/support/paths.h"
@@ -16,15 +15,29 @@ namespace trainlint::project {
 namespace {
 namespace fs = llvm::sys::fs;
 
+// Letter case does not matter in these.
+constexpr std::array kSourceEndings{".cpp", ".cc", ".cxx", ".c++", ".cu"};
+constexpr std::array kHeaderEndings{".h",   ".hpp", ".hh",  ".hxx", ".h++",
+                                    ".cuh", ".inl", ".ipp", ".tpp", ".tcc"};
+constexpr std::array kScriptEndings{".cmake", ".mk", ".vcxproj", ".h.in", ".hpp.in"};
+constexpr std::array kScriptNames{"CMakeLists.txt", "meson.build", "Makefile"};
+/// In lower case it would be C.
+constexpr const char* kCapitalSourceEnding = ".C";
+
 bool is_libtorch_copy(const std::string& folder) {
   return paths::exists(folder + "/include/ATen/ATen.h") || paths::exists(folder + "/ATen/ATen.h");
 }
 
+bool is_named_like_build_folder(const std::string& folder) {
+  const llvm::StringRef name = paths::name(folder);
+  return name == "build" || name == "_build" || name.starts_with("cmake-build-") ||
+         name.starts_with("bazel-");
+}
+
 bool is_generated_or_installed(const std::string& folder) {
   const llvm::StringRef name = paths::name(folder);
-  if (name.starts_with(".") || name.starts_with("cmake-build-") || name.starts_with("bazel-") ||
-      llvm::is_contained({"build", "_build", "CMakeFiles", "node_modules", "site-packages"},
-                         name)) {
+  if (name.starts_with(".") || is_named_like_build_folder(folder) ||
+      llvm::is_contained({"CMakeFiles", "node_modules", "site-packages"}, name)) {
     return true;
   }
   return is_build_folder(folder) || paths::exists(folder + "/pyvenv.cfg") ||
@@ -81,6 +94,8 @@ class Walker {
       --depth_left_;
       walk(path);
       ++depth_left_;
+    } else if (is_named_like_build_folder(path) && !is_build_folder(path)) {
+      tree_.presumed_build_folders.push_back(path);
     }
   }
 
@@ -119,17 +134,25 @@ class Walker {
 
 FileRole role_of(std::string_view path) {
   const llvm::StringRef name = paths::name(path);
-  if (name == "CMakeLists.txt" || name == "meson.build" || name.equals_insensitive("makefile") ||
-      name.ends_with(".h.in") || name.ends_with(".hpp.in")) {
-    return FileRole::kBuildScript;
+  const auto is_name = [&](const char* known) { return name.equals_insensitive(known); };
+  const auto is_ending = [&](const char* ending) { return name.ends_with_insensitive(ending); };
+  if (llvm::any_of(kSourceEndings, is_ending) || name.ends_with(kCapitalSourceEnding)) {
+    return FileRole::kSource;
   }
-  return llvm::StringSwitch<FileRole>(llvm::sys::path::extension(name))
-      .CasesLower({".cpp", ".cc", ".cxx", ".c++", ".cu"}, FileRole::kSource)
-      .Case(".C", FileRole::kSource)
-      .CasesLower({".h", ".hpp", ".hh", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tpp", ".tcc"},
-                  FileRole::kHeader)
-      .CasesLower({".cmake", ".mk", ".vcxproj"}, FileRole::kBuildScript)
-      .Default(FileRole::kOther);
+  if (llvm::any_of(kHeaderEndings, is_ending)) return FileRole::kHeader;
+  const bool is_script =
+      llvm::any_of(kScriptNames, is_name) || llvm::any_of(kScriptEndings, is_ending);
+  return is_script ? FileRole::kBuildScript : FileRole::kOther;
+}
+
+std::vector<std::string> globs_of_project_files() {
+  std::vector<std::string> globs(kScriptNames.begin(), kScriptNames.end());
+  const auto add = [&](const char* ending) { globs.push_back(std::string("*") + ending); };
+  llvm::for_each(kSourceEndings, add);
+  add(kCapitalSourceEnding);
+  llvm::for_each(kHeaderEndings, add);
+  llvm::for_each(kScriptEndings, add);
+  return globs;
 }
 
 bool is_cuda_file(std::string_view path) { return path.ends_with(".cu") || path.ends_with(".cuh"); }
@@ -143,6 +166,10 @@ bool is_vendored(std::string_view path, std::string_view root) {
                                "deps", "_deps", "subprojects", "vcpkg_installed"},
                               folder);
   });
+}
+
+bool is_system_path(std::string_view path) {
+  return paths::is_within_any(path, {"/usr/include", "/usr/local/include", "/usr/lib"});
 }
 
 SourceTree scan_tree(const std::string& root, const std::vector<std::string>& named,

@@ -8,10 +8,14 @@ namespace trainlint::project {
 
 enum class FileRole : unsigned char { kOther, kSource, kHeader, kBuildScript };
 FileRole role_of(std::string_view path);
+/// Globs for the names of all files that have a role.
+std::vector<std::string> globs_of_project_files();
 bool is_cuda_file(std::string_view path);
 
 /// Whether a folder between `root` and the file is, by its name, one for other people's code.
 bool is_vendored(std::string_view path, std::string_view root);
+/// Whether a file is among the headers and libraries that are installed for the whole system.
+bool is_system_path(std::string_view path);
 
 inline constexpr unsigned kAnyDepth = 256;
 
@@ -21,7 +25,9 @@ struct SourceTree {
   std::vector<std::string> build_scripts;
   std::vector<std::string> libtorch_copies;
   std::vector<std::string> unreadable_folders;
-  /// Files that lie outside the scanned folders and were reached through symbolic links.
+  /// Passed by for their names, though neither git nor a build system marks them.
+  std::vector<std::string> presumed_build_folders;
+  /// A symbolic link to a file or folder outside the scanned ones.
   struct Link {
     std::string path;
     std::string target;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/report/json_format.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/json.h"
 #include "analyzer/support/paths.h"
@@ -86,22 +85,33 @@ size_t Baseline::filter(std::vector<Finding>& findings, const SourceLines& sourc
   return all.size() - findings.size();
 }
 
-void Baseline::update(const Report& report) {
-  std::set<std::string> covered;
-  for (const FileReport& file : report.files) {
-    if (file.is_selected && file.status != Status::kFailed) covered.insert(file.path);
-  }
-  std::erase_if(entries_, [&](const Identity& entry) {
-    return !file_exists(entry) || (covered.contains(paths::join(folder_, entry.file)) &&
-                                   llvm::is_contained(report.rules_run, entry.rule));
-  });
+size_t Baseline::update(const Report& report) {
   std::multiset<Identity> found;
   for (const Finding& finding : report.findings) {
     found.insert(identity_of(finding, report.sources, folder_));
   }
-  std::multiset<Identity> merged;
-  std::ranges::set_union(entries_, found, std::inserter(merged, merged.end()));
-  entries_ = std::move(merged);
+  std::vector<Identity> not_found;
+  std::ranges::set_difference(entries_, found, std::back_inserter(not_found));
+  entries_ = std::move(found);
+
+  std::map<std::string, Status> selected;
+  for (const FileReport& file : report.files) {
+    if (file.is_selected) selected.emplace(file.path, file.status);
+  }
+  // A finding in a complete file may hang on a loop in another.
+  const bool saw_every_loop = report.gaps.inactive.empty() && report.gaps.unfinished.empty() &&
+                              report.count(Status::kFailed) == 0;
+  size_t unchecked = 0;
+  for (Identity& entry : not_found) {
+    if (!file_exists(entry)) continue;
+    const auto file = selected.find(paths::join(folder_, entry.file));
+    if (file != selected.end() && llvm::is_contained(report.rules_run, entry.rule)) {
+      if (saw_every_loop && file->second == Status::kComplete) continue;
+      ++unchecked;
+    }
+    entries_.insert(std::move(entry));
+  }
+  return unchecked;
 }
 
 std::string Baseline::text() const {
@@ -110,7 +120,7 @@ std::string Baseline::text() const {
     findings.push_back(
         llvm::json::Object{{"file", file}, {"rule", rule}, {"function", function}, {"code", code}});
   }
-  return serialize(
+  return print_json(
       llvm::json::Object{{kVersionKey, kFormatVersion}, {"findings", std::move(findings)}});
 }
 

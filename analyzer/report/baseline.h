@@ -23,8 +23,9 @@ class Baseline {
   /// Removes the accepted ones from `findings`, and returns how many that were.
   size_t filter(std::vector<Finding>& findings, const SourceLines& sources) const;
 
-  /// Accepts the report's findings. Entries for files and rules that its run did not cover stay.
-  void update(const Report& report);
+  /// Accepts the report's findings. Entries for files and rules that its run did not cover stay. So
+  /// do those that it may have missed for code that it could not read, whose number is returned.
+  size_t update(const Report& report);
   [[nodiscard]] std::string text() const;
   void write() const;
 

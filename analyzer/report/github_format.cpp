@@ -37,9 +37,13 @@ std::string format_github(const Report& report, const std::string& repository) {
                        as_property("trainlint: " + finding.rule), as_message(message));
   }
   for (const FileReport& file : report.files) {
-    if (file.status != Status::kFailed) continue;
-    out += fmt::format("::error file={},title={}::{}\n", as_property(shown(file.path)),
-                       as_property("trainlint: not analyzed"), as_message(file.reason));
+    const bool has_failed = file.status == Status::kFailed;
+    if (!has_failed && file.status != Status::kPartial) continue;
+    out += fmt::format(
+        "::{} file={},title={}::{}\n", has_failed ? "error" : "warning",
+        as_property(shown(file.path)),
+        as_property(has_failed ? "trainlint: not analyzed" : "trainlint: only partly analyzed"),
+        as_message(file.reason));
   }
   return out;
 }

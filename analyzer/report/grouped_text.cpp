@@ -67,7 +67,8 @@ std::string other_places(const Group& group, const Report& report) {
   out += ":\n";
   size_t left = group.size() - 1;
   for (const auto& [file, lines] : llvm::ArrayRef(files).take_front(kMostFiles)) {
-    out += fmt::format("  {}:{}\n", printable(report.shown(file)), text::list(lines, kMostLines));
+    out += fmt::format("  {}:{}\n", text::printable(report.shown(file)),
+                       text::list(lines, kMostLines));
     left -= lines.size();
   }
   if (left == 0) return out;

@@ -1,7 +1,5 @@
 #include "analyzer/report/json_format.h"
 
-#include <llvm/Support/FormatVariadic.h>
-
 #include "analyzer/support/text.h"
 
 namespace trainlint::report {
@@ -78,8 +76,8 @@ class Converter {
                   {"status", std::string(name_of(file.status))},
                   {"reason", valid_utf8(file.reason)}};
   }
-  [[nodiscard]] static Object one(const LibTorchUsed& libtorch) {
-    return Object{{"version", libtorch.version}, {"folder", valid_utf8(libtorch.folder)}};
+  [[nodiscard]] static Object one(const project::LibTorch& libtorch) {
+    return Object{{"version", libtorch.version}, {"folder", valid_utf8(libtorch.include_folder)}};
   }
 
   [[nodiscard]] Object summary() const {
@@ -104,9 +102,5 @@ class Converter {
 }  // namespace
 
 llvm::json::Object to_json(const Report& report) { return Converter(report).report(); }
-
-std::string serialize(const llvm::json::Value& json) {
-  return llvm::formatv("{0:2}\n", json).str();
-}
 
 }  // namespace trainlint::report

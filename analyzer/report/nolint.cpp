@@ -15,14 +15,13 @@ namespace trainlint::report {
 namespace {
 
 constexpr llvm::StringRef kKeyword = "NOLINT";
-constexpr llvm::StringRef kPrefix = "trainlint-";
 
 /// A rule's bare name counts too, since findings show it that way.
 bool matches(llvm::StringRef pattern, std::string_view rule) {
   if (pattern == llvm::StringRef(rule)) return true;
   llvm::Expected<llvm::GlobPattern> glob = llvm::GlobPattern::create(pattern);
   if (!glob) llvm::consumeError(glob.takeError());
-  return glob && glob->match((kPrefix + rule).str());
+  return glob && glob->match(prefixed(rule));
 }
 
 std::vector<std::string_view> rules_named_by(llvm::StringRef pattern) {
@@ -35,7 +34,7 @@ std::vector<std::string_view> rules_named_by(llvm::StringRef pattern) {
 
 /// "*" and the like may be there for clang-tidy.
 bool is_for_trainlint(llvm::StringRef pattern) {
-  return pattern.starts_with(kPrefix) ||
+  return pattern.starts_with(kRulePrefix) ||
          (!pattern.contains('*') && !rules_named_by(pattern).empty());
 }
 
@@ -43,7 +42,7 @@ bool is_for_trainlint(llvm::StringRef pattern) {
 llvm::SmallVector<llvm::StringRef> names_in(llvm::StringRef rest) {
   rest = rest.take_until([](char c) { return c == '\n' || c == '\r'; });
   // clang-tidy takes "NOLINT (x)" for a bare NOLINT, which its writer cannot have meant.
-  if (rest.ltrim().starts_with(("(" + kPrefix).str())) rest = rest.ltrim();
+  if (rest.ltrim().starts_with("(" + std::string(kRulePrefix))) rest = rest.ltrim();
   if (!rest.consume_front("(") || !rest.contains(')')) return {"*"};
   llvm::SmallVector<llvm::StringRef> names;
   llvm::SplitString(rest.split(')').first, names, ", \t");
@@ -124,7 +123,7 @@ std::vector<Note> Nolints::mistakes() const {
         break;
       }
       if (rules_named_by(name.pattern).empty()) {
-        const std::string rule = name.pattern.substr(kPrefix.size());
+        const std::string rule = name.pattern.substr(kRulePrefix.size());
         found.push_back(
             {comment.at, fmt::format("{} names the unknown rule '{}'{}", comment.keyword, rule,
                                      text::did_you_mean(rule, rules_named_by("*")))});

@@ -9,6 +9,11 @@
 
 namespace trainlint::report {
 
+/// What a rule's name starts with among other tools' checks.
+inline constexpr std::string_view kRulePrefix = "trainlint-";
+
+inline std::string prefixed(std::string_view rule) { return std::string(kRulePrefix).append(rule); }
+
 /// The NOLINT, NOLINTNEXTLINE and NOLINTBEGIN/END comments of one file, read as clang-tidy does.
 class Nolints {
  public:

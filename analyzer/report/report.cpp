@@ -22,10 +22,12 @@ void Report::merge(Report other) {
     return std::tie(finding.at.file, finding.at.line, finding.at.column, finding.rule);
   });
   merge_into(files, other.files, &FileReport::path);
+  merge_into(presumed_build_folders, other.presumed_build_folders);
   merge_into(training_loops, other.training_loops);
-  merge_into(libtorches, other.libtorches, &LibTorchUsed::folder);
+  merge_into(libtorches, other.libtorches, &project::LibTorch::include_folder);
   merge_into(rules_run, other.rules_run);
   merge_into(notices, other.notices);
+  merge_into(hints, other.hints);
   merge_into(gaps.missing_headers, other.gaps.missing_headers);
   merge_into(gaps.lost_lines, other.gaps.lost_lines);
   merge_into(gaps.errors, other.gaps.errors, &Note::at);
@@ -39,6 +41,10 @@ void Report::merge(Report other) {
 
 std::string Report::shown(const std::string& path) const {
   return path.starts_with('/') ? paths::relative(path, working_folder) : path;
+}
+
+std::string Report::shown(const SourcePosition& at) const {
+  return shown(at.file) + ":" + std::to_string(at.line);
 }
 
 size_t Report::count(Status status) const {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/project/libtorch.h"
 #include "analyzer/report/source_lines.h"
 #include "rules/finding.h"
 
@@ -18,12 +19,6 @@ struct FileReport {
   Status status = Status::kComplete;
   std::string reason;
   bool is_selected = false;  ///< If not, it was parsed for the sake of one that is.
-};
-
-struct LibTorchUsed {
-  std::string version;
-  std::string folder;
-  std::string origin;
 };
 
 /// What kept code from being analyzed, over all files. Each list is sorted.
@@ -39,21 +34,28 @@ struct Gaps {
 struct Report {
   std::vector<Finding> findings;
   std::vector<FileReport> files;
+  std::vector<std::string> presumed_build_folders;  ///< Left out for their names alone.
   std::vector<SourcePosition> training_loops;
-  std::vector<LibTorchUsed> libtorches;
+  std::vector<project::LibTorch> libtorches;
   std::vector<std::string> rules_run;
   Gaps gaps;
   size_t suppressed = 0;  ///< Findings that a comment or the configuration silenced.
   size_t baselined = 0;
-  size_t parsed_units = 0;  ///< The rest came from the cache.
+  size_t parsed_units = 0;
   size_t cached_units = 0;
   std::vector<std::string> notices;
+  /// On settings that do not do what they seem to. The plugins leave these out, since a build
+  /// would repeat them for every file, and may treat them as errors.
+  std::vector<std::string> hints;
+  bool is_preview = false;     ///< It describes the code after fixes that were not written.
   std::string working_folder;  ///< Paths are shown relative to it.
   SourceLines sources;
 
   /// Adds the report of another project, and puts every list in order.
   void merge(Report other);
   [[nodiscard]] std::string shown(const std::string& path) const;
+  /// As "FILE:LINE".
+  [[nodiscard]] std::string shown(const SourcePosition& at) const;
   [[nodiscard]] size_t count(Status status) const;
 };
 

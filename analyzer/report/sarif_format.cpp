@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/report/ci_formats.h"
 #include "analyzer/report/file_changes.h"
 #include "analyzer/report/fingerprint.h"
-#include "analyzer/report/json_format.h"
 #include "analyzer/report/rule_pages.h"
+#include "analyzer/support/json.h"
 #include "analyzer/support/text.h"
+#include "analyzer/support/uri.h"
 #include "analyzer/support/version.h"
 #include "rules/catalogue.h"
 
@@ -20,15 +20,6 @@ using llvm::json::Object;
 constexpr const char* kSchema =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 constexpr const char* kBase = "%SRCROOT%";
-
-std::string uri_of(std::string_view path) {
-  std::string uri;
-  for (const char c : path) {
-    const bool is_plain = llvm::isAlnum(c) || llvm::StringRef("-._~/").contains(c);
-    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return uri;
-}
 
 std::string level_of(Level level) {
   return std::string(level == Level::kAdvice ? "note" : name_of(level));
@@ -65,7 +56,7 @@ class Writer {
     Array rules;
     for (const std::string& name : report_.rules_run) rules.push_back(describe(name));
     const std::string& folder = report_.working_folder;
-    const std::string base = "file://" + uri_of(folder) + (folder.ends_with('/') ? "" : "/");
+    const std::string base = uri_of_path(folder) + (folder.ends_with('/') ? "" : "/");
     return Object{{"tool", Object{{"driver", Object{{"name", "trainlint"},
                                                     {"semanticVersion", kVersion},
                                                     {"rules", std::move(rules)}}}}},
@@ -77,7 +68,7 @@ class Writer {
 
  private:
   [[nodiscard]] Object artifact(const std::string& path) const {
-    return Object{{"uri", uri_of(report_.shown(path))}, {"uriBaseId", kBase}};
+    return Object{{"uri", percent_encoded(report_.shown(path))}, {"uriBaseId", kBase}};
   }
 
   [[nodiscard]] Object replacement(const Edit& edit) const {
@@ -166,7 +157,7 @@ class Writer {
 }  // namespace
 
 std::string format_sarif(const Report& report) {
-  return serialize(
+  return print_json(
       Object{{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Array{Writer(report).run()}}});
 }
 

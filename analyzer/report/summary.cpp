@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <map>
 
-#include "analyzer/report/text_format.h"
 #include "analyzer/support/text.h"
 
 namespace trainlint::report {
@@ -29,8 +28,15 @@ class Summary {
 
   std::string write() && {
     const Gaps& gaps = report_.gaps;
+    for (const std::string& hint : report_.hints) add("note: " + hint);
     for (const std::string& notice : report_.notices) add("note: " + notice);
+    const bool is_empty = report_.count(Status::kSkipped) == report_.files.size();
+    if (is_empty && !verbose_) {
+      add(report_.files.empty() ? "note: no C++ or CUDA file was found"
+                                : "note: every file was skipped; --verbose says why");
+    }
     if (verbose_) write_details();
+    if (verbose_ || is_empty) write_presumed_build_folders();
     section("These files could not be analyzed:", files_with(Status::kFailed), SIZE_MAX);
     if (!gaps.missing_headers.empty()) {
       add("Missing headers: " + text::list(by_library(gaps.missing_headers), limit()));
@@ -52,7 +58,7 @@ class Summary {
 
  private:
   [[nodiscard]] size_t limit() const { return verbose_ ? SIZE_MAX : 8; }
-  void add(const std::string& line) { out_ += printable(line) + "\n"; }
+  void add(const std::string& line) { out_ += text::printable(line) + "\n"; }
 
   void section(const std::string& title, const Lines& lines, size_t most) {
     if (lines.empty()) return;
@@ -61,13 +67,9 @@ class Summary {
     if (lines.size() > most) add(fmt::format("  and {} more (--verbose)", lines.size() - most));
   }
 
-  [[nodiscard]] std::string place(const SourcePosition& at) const {
-    return fmt::format("{}:{}", report_.shown(at.file), at.line);
-  }
-
   [[nodiscard]] Lines described(const std::vector<Note>& notes) const {
     Lines lines;
-    for (const Note& note : notes) lines.push_back(place(note.at) + ": " + note.message);
+    for (const Note& note : notes) lines.push_back(report_.shown(note.at) + ": " + note.message);
     return lines;
   }
 
@@ -107,16 +109,24 @@ class Summary {
   }
 
   void write_details() {
-    for (const auto& [version, folder, origin] : report_.libtorches) {
+    for (const auto& [folder, version, origin] : report_.libtorches) {
       add(fmt::format("LibTorch {} in {} (from {})", version, folder, origin));
     }
     add(fmt::format("Translation units: {} parsed, {} from the cache", report_.parsed_units,
                     report_.cached_units));
     Lines loops;
-    for (const SourcePosition& loop : report_.training_loops) loops.push_back(place(loop));
+    for (const SourcePosition& loop : report_.training_loops) loops.push_back(report_.shown(loop));
     section("Training loops:", loops, SIZE_MAX);
     section("Skipped files:", files_with(Status::kSkipped), SIZE_MAX);
     section("Partial files:", files_with(Status::kPartial), SIZE_MAX);
+  }
+
+  void write_presumed_build_folders() {
+    Lines folders;
+    for (const std::string& folder : report_.presumed_build_folders)
+      folders.push_back(report_.shown(folder));
+    section("Taken for build folders by their names; name one as a path to lint it:", folders,
+            limit());
   }
 
   static std::string aside(std::initializer_list<std::pair<size_t, std::string_view>> counts) {
@@ -137,8 +147,9 @@ class Summary {
     }
     const size_t partial = report_.count(Status::kPartial);
     add(fmt::format(
-        "{}{}. Analyzed {}{} with {}.", totals.empty() ? "No findings" : llvm::join(totals, ", "),
+        "{}{}{}. Analyzed {}{} with {}.", totals.empty() ? "No findings" : llvm::join(totals, ", "),
         aside({{report_.suppressed, "suppressed"}, {report_.baselined, "in the baseline"}}),
+        report_.is_preview ? " would be left" : "",
         text::count(report_.count(Status::kComplete) + partial, "file"),
         aside({{partial, "of them partial"},
                {report_.count(Status::kSkipped), "more skipped"},

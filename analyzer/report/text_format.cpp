@@ -1,7 +1,6 @@
 #include "analyzer/report/text_format.h"
 
 #include <fmt/format.h>
-#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/Unicode.h>
 
 #include <algorithm>
@@ -10,6 +9,8 @@
 
 namespace trainlint::report {
 namespace {
+
+using text::printable;
 
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kGreen = "1;32";
@@ -80,22 +81,6 @@ class Printer {
 };
 
 }  // namespace
-
-std::string printable(std::string_view bytes) {
-  const std::string valid = text::valid_utf8(bytes);
-  std::string shown;
-  for (size_t at = 0; at < valid.size();) {
-    const llvm::StringRef character =
-        llvm::StringRef(valid).substr(at, llvm::getNumBytesForUTF8(valid[at]));
-    at += character.size();
-    if (character == "\t") {
-      shown += "    ";
-    } else {
-      shown += llvm::sys::unicode::columnWidthUTF8(character) < 0 ? "\uFFFD" : character;
-    }
-  }
-  return shown;
-}
 
 std::string format_finding(const Finding& finding, const Report& report, bool colour) {
   return Printer(report, colour).finding(finding);

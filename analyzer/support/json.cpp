@@ -1,5 +1,7 @@
 #include "analyzer/support/json.h"
 
+#include <llvm/Support/FormatVariadic.h>
+
 #include "analyzer/support/error.h"
 #include "analyzer/support/files.h"
 #include "analyzer/support/text.h"
@@ -33,6 +35,10 @@ llvm::json::Value parse_json(std::string_view text, std::string_view name) {
 
 llvm::json::Value read_json(const std::string& path, std::string_view role) {
   return parse_json(read_document(path, role), path);
+}
+
+std::string print_json(const llvm::json::Value& json) {
+  return llvm::formatv("{0:2}\n", json).str();
 }
 
 }  // namespace trainlint

@@ -1,8 +1,6 @@
 #include "analyzer/support/subprocess.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,12 +12,13 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "analyzer/support/spawn.h"
+
 namespace trainlint {
 namespace {
 
 std::vector<std::string> child_environment(std::vector<std::string> variables) {
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view text = *variable;
+  for (const std::string_view text : own_environment()) {
     const std::string_view name = text.substr(0, text.find('=') + 1);
     const bool is_git = name.starts_with("GIT_") && !name.starts_with("GIT_CONFIG");
     const bool is_set = std::ranges::any_of(
@@ -27,27 +26,6 @@ std::vector<std::string> child_environment(std::vector<std::string> variables) {
     if (!is_git && !is_set && name != "LD_PRELOAD=") variables.emplace_back(text);
   }
   return variables;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
-
-int spawn(std::vector<std::string> command, std::vector<std::string> variables, int channel,
-          pid_t& child) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
-  if (environment_variable("TRAINLINT_DEBUG").empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  }
-  const int error = posix_spawn(&child, command.front().c_str(), &actions, nullptr,
-                                pointers_to(command).data(), pointers_to(variables).data());
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
 }
 
 /// Sends `input` and receives `output` until the other side closes. Returns false at the deadline.
@@ -83,7 +61,10 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
     return {.start_error = std::generic_category().message(errno)};
   }
   pid_t child = 0;
-  const int error = spawn(command, child_environment(std::move(variables)), ends[1], child);
+  const ChildStreams streams{.input = ends[1],
+                             .output = ends[1],
+                             .discards_errors = environment_variable("TRAINLINT_DEBUG").empty()};
+  const int error = spawn(command, child_environment(std::move(variables)), streams, child);
   close(ends[1]);
   ProcessResult result;
   if (error == 0) {

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/JSON.h>
+#include <llvm/Support/Unicode.h>
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
@@ -41,6 +42,22 @@ std::string_view without_bom(std::string_view text) {
 
 std::string valid_utf8(std::string_view bytes) {
   return llvm::json::isUTF8(bytes) ? std::string(bytes) : llvm::json::fixUTF8(bytes);
+}
+
+std::string printable(std::string_view bytes) {
+  const std::string valid = valid_utf8(bytes);
+  std::string shown;
+  for (size_t at = 0; at < valid.size();) {
+    const llvm::StringRef character =
+        llvm::StringRef(valid).substr(at, llvm::getNumBytesForUTF8(valid[at]));
+    at += character.size();
+    if (character == "\t") {
+      shown += "    ";
+    } else {
+      shown += llvm::sys::unicode::columnWidthUTF8(character) < 0 ? "\uFFFD" : character;
+    }
+  }
+  return shown;
 }
 
 std::vector<std::string_view> lines(std::string_view text) {

@@ -16,6 +16,8 @@ std::string decode(std::string bytes);
 std::string_view without_bom(std::string_view text);
 /// With each byte that is not valid UTF-8 replaced by U+FFFD.
 std::string valid_utf8(std::string_view bytes);
+/// Text from a file, made safe for a terminal: valid UTF-8 with no control characters.
+std::string printable(std::string_view bytes);
 /// Splits at LF, CRLF and CR, as Clang counts lines.
 std::vector<std::string_view> lines(std::string_view text);
 

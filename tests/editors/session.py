@@ -169,7 +169,10 @@ def configure(text: str) -> None:
 
 
 def the_configuration_applies_and_its_faults_show() -> None:
-    assert any(call["method"] == "client/registerCapability" for call in editor.server_calls)
+    (call,) = (each for each in editor.server_calls if each.get("id") == "trainlint/watch")
+    (watcher,) = call["params"]["registrations"][0]["registerOptions"]["watchers"]
+    watched = set(re.split("[{,}]", watcher["globPattern"]))
+    assert {".trainlint.yaml", ".trainlint.yml", "*.cpp", "*.inl", "*.cmake"} <= watched
     configure("select: [sync-in-stepp]\n")
     editor.wait(lambda: [each["code"] for each in findings(train)] == ["not-analyzed"])
     assert "did you mean 'sync-in-step'" in findings(train)[0]["message"]

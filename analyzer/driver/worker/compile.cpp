@@ -7,7 +7,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 
 #include "analyzer/driver/worker/file_system.h"
-#include "analyzer/driver/worker/watchers.h"
+#include "analyzer/driver/worker/watch.h"
 #include "analyzer/frontend/lowering.h"
 #include "analyzer/ir/serialize.h"
 
@@ -22,7 +22,8 @@ class LowerAction : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    watch_preprocessor(compiler.getPreprocessor(), watch_);
+    watch_sources(compiler.getPreprocessor(), watch_);
+    watch_macros(compiler.getPreprocessor(), watch_);
     return frontend::make_lowering_consumer(
         compiler, [this](std::string_view path) { return watch_.project_files.contains(path); },
         unit_);
@@ -44,7 +45,8 @@ class PrecompileAction : public clang::GeneratePCHAction {
 
  protected:
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
-    watch_preprocessor(compiler.getPreprocessor(), watch_);
+    watch_sources(compiler.getPreprocessor(), watch_);
+    watch_macros(compiler.getPreprocessor(), watch_);
     return GeneratePCHAction::BeginSourceFileAction(compiler);
   }
 
@@ -84,7 +86,7 @@ std::vector<std::string> command_line(const Job& job, const std::string& source)
 std::string text_to_precompile(const Job& job) {
   std::string text = "#include \"" + job.unit.path + "\"\n";
   for (const auto& [name, value] : job.unit.flags.macros) {
-    text.append("#undef ").append(name.substr(0, name.find('('))).append("\n");
+    text.append("#undef ").append(project::macro_name(name)).append("\n");
   }
   return text;
 }

@@ -28,8 +28,7 @@ const ProjectFiles::File& ProjectFiles::look_up(std::string_view path) {
     return paths::is_within(real, job_.root) && !foreign_.contains(real) &&
            llvm::none_of(job_.library_arguments, is_library_folder) &&
            !paths::is_within(real, job_.unit.libtorch) && !project::is_vendored(real, job_.root) &&
-           !project::is_in_skipped_folder(real, job_.root) && !real.starts_with("/usr/include/") &&
-           !real.starts_with("/usr/lib/");
+           !project::is_in_skipped_folder(real, job_.root) && !project::is_system_path(real);
   };
   file.is_project = own_.contains(real) || is_unlisted_own();
   return file;

@@ -7,6 +7,7 @@
 #include "analyzer/lsp/document.h"
 #include "analyzer/lsp/graft.h"
 #include "analyzer/support/text.h"
+#include "analyzer/support/uri.h"
 
 namespace trainlint::lsp {
 namespace {
@@ -124,6 +125,21 @@ TEST(Shortcut, IsTakenOnlyAfterBothParsersAgree) {
   EXPECT_FALSE(is_taken("old", "#include <a>\n#ifdef B\nnew\n#endif"));
   EXPECT_FALSE(is_taken("other", "#include <a>\nnew"));
   EXPECT_FALSE(is_taken("old", "#define B\n#include <a>\nnew"));
+}
+
+TEST(Shortcut, IsNotTakenWhereCodeWasLost) {
+  const project::UnitPlan plan{.path = "/main.cpp"};
+  const ir::Unit whole{.files = {"/main.cpp"}};
+  const auto is_taken = [&](const driver::Problems& before, const ir::Unit& edited) {
+    Shortcut shortcut;
+    shortcut.set_reference(Reference::of({.ir = whole, .problems = before}, plan, "old", {}));
+    shortcut.receive(text::hash("old"), ir::serialize(whole));
+    shortcut.receive(text::hash("new"), ir::serialize(edited));
+    return shortcut.take(plan, "new", {}).has_value();
+  };
+  EXPECT_TRUE(is_taken({}, whole));
+  EXPECT_FALSE(is_taken({.lost = {{"/main.cpp", 1}}}, whole));
+  EXPECT_FALSE(is_taken({}, {.files = {"/main.cpp"}, .lost = {{0, 1, 1}}}));
 }
 
 }  // namespace

@@ -15,8 +15,11 @@ struct JudgedReport {
   bool command_failed = false;  ///< The command of `confirm` did.
 };
 
+/// Throws Error for a wrong call.
+void check_probe_options(const Options& options);
+
 /// Moves what follows "--" to the command of `confirm`. Throws Error for a wrong call.
-void check_runtime_options(Options& options);
+void take_confirm_command(Options& options);
 
 /// Records the command first, for `confirm`. Returns nothing if the options ask for no run and no
 /// HTML. Throws for a trace that cannot be read or a command that cannot be started.

@@ -1,4 +1,4 @@
-#include "analyzer/cli/runtime.h"
+#include "analyzer/cli/probe_verdicts.h"
 
 #include <sys/wait.h>
 
@@ -9,6 +9,7 @@
 #include "analyzer/cli/terminal.h"
 #include "analyzer/report/json_format.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/json.h"
 #include "runtime_probe/cli/arguments.h"
 #include "runtime_probe/report/formats.h"
 #include "runtime_probe/trace/trace_file.h"
@@ -37,20 +38,22 @@ std::string render(const probe::Assessment& assessment, std::string_view format)
 
 }  // namespace
 
-void check_runtime_options(Options& options) {
-  std::vector<std::string>& arguments = options.record_arguments;
+void check_probe_options(const Options& options) {
   if ((options.command == Command::kConfirm || !options.trace.empty()) &&
       (options.format == "sarif" || options.format == "github")) {
     throw Error("--format={} cannot show verdicts; use text, json or html", options.format);
   }
-  if (options.command != Command::kConfirm) {
-    if (arguments.empty()) return;
-    throw Error("'{}' is an option of 'trainlint confirm'", arguments.front());
+  if (options.command != Command::kConfirm && !options.record_arguments.empty()) {
+    throw Error("'{}' is an option of 'trainlint confirm'", options.record_arguments.front());
   }
+}
+
+void take_confirm_command(Options& options) {
   const std::vector<std::string> command = std::exchange(options.request.compiler_arguments, {});
   if (options.request.paths.empty() || command.empty()) {
     throw Error("name the sources and a command, as in 'trainlint confirm src -- ./train'");
   }
+  std::vector<std::string>& arguments = options.record_arguments;
   arguments.emplace_back("--");
   arguments.insert(arguments.end(), command.begin(), command.end());
   record_options(options);  // A bad value should not wait for the analysis to end.
@@ -59,8 +62,7 @@ void check_runtime_options(Options& options) {
 std::optional<JudgedReport> judge_report(const report::Report& report, const Options& options) {
   const bool has_run = options.command == Command::kConfirm || !options.trace.empty();
   if (!has_run && options.format != "html") return std::nullopt;
-  const probe::Lint lint =
-      probe::parse_lint(report::serialize(report::to_json(report)), "findings");
+  const probe::Lint lint = probe::parse_lint(print_json(report::to_json(report)), "findings");
   JudgedReport judged;
   std::filesystem::path path = options.trace;
   if (options.command == Command::kConfirm) {

@@ -11,8 +11,7 @@ void conv_bias_before_norm(Reporter& reporter) {
   for (const BatchLoop& step : facts.steps()) {
     for (const Operation* conv : step.operations) {
       const analysis::BuiltLayer& built = facts.run().layers[conv->built_layer];
-      const bool is_conv = conv->layer() == LayerKind::kConv || conv->layer() == LayerKind::kConv1d;
-      if (!is_conv || !built.has_bias || !conv->result.needs_grad ||
+      if (!is_convolution(conv->layer()) || !built.has_bias || !conv->result.needs_grad ||
           !facts.run().may_be_on_gpu(conv->result))
         continue;
       if (!feeds_only_norm(facts, *conv)) continue;

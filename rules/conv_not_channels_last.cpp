@@ -1,46 +1,10 @@
 #include <llvm/ADT/DenseSet.h>
 
+#include "analyzer/analysis/facts/layout.h"
 #include "rules/checks.h"
 #include "rules/fixes/fixes.h"
 
 namespace trainlint::rules {
-namespace {
-
-using torch::LayerKind;
-using torch::Layout;
-
-bool may_be_channels_last(const analysis::Run& run, const analysis::Tensor& tensor) {
-  return tensor.layout == Layout::kChannelsLast || tensor.is_unread ||
-         (tensor.layout == Layout::kUnknown && run.mentions_channels_last);
-}
-
-bool would_gain(const analysis::Run& run, const Operation& conv) {
-  constexpr uint32_t kFewestChannels = 64;
-  const torch::Dtype dtype = conv.result.dtype;
-  if (!conv.has_weights || !run.may_be_on_gpu(conv.result) || dtype == torch::Dtype::kDouble)
-    return false;
-  const bool is_narrow = conv.in_size != 0 && conv.out_size != 0 &&
-                         std::max(conv.in_size, conv.out_size) < kFewestChannels;
-  return torch::is_half(dtype) || (!is_narrow && !run.cudnn_tf32_off);
-}
-
-bool runs_in_nchw(const analysis::Run& run, const ModelCall& call) {
-  bool gains = false;
-  for (const Operation* layer : call.layers) {
-    if (layer->layer() == LayerKind::kInstanceNorm || layer->layer() == LayerKind::kGroupNorm)
-      return false;
-    if (layer->layer() != LayerKind::kConv) continue;
-    // A fixed filter says nothing of how the model's weights were converted.
-    if (may_be_channels_last(run, layer->input) ||
-        (layer->has_weights && may_be_channels_last(run, layer->weights))) {
-      return false;
-    }
-    gains = gains || would_gain(run, *layer);
-  }
-  return gains;
-}
-
-}  // namespace
 
 void conv_not_channels_last(Reporter& reporter) {
   const Facts& facts = reporter.facts();

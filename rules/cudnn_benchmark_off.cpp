@@ -7,7 +7,7 @@ void cudnn_benchmark_off(Reporter& reporter) {
   const Facts& facts = reporter.facts();
   if (facts.run().sets_cudnn_mode || facts.run().entry.is_library) return;
   const auto convolves = [&](const Operation& layer) {
-    return is_tensor_core_layer(facts, layer) && layer.layer() <= torch::LayerKind::kConv;
+    return is_tensor_core_layer(facts, layer) && is_convolution(layer.layer());
   };
   for (const BatchLoop& step : facts.steps()) {
     if (const ModelCall* call = step.first_call_with(convolves)) {

@@ -10,7 +10,6 @@ void eval_without_no_grad(Reporter& reporter) {
   const Facts& facts = reporter.facts();
   llvm::DenseSet<ScopeId> reported;  // one guard mends a whole loop
   for (const ModelCall& call : facts.model_calls()) {
-    const Operation& last = *call.layers.back();
     // A step may differentiate later what it collects, and a library's caller may hold the guard.
     const bool in_batch_loop = call.loop != 0 && !facts.scope(call.loop).reaches_backward;
     const bool evaluates = call.in_eval_mode || (in_batch_loop && !facts.run().entry.is_library);
@@ -18,16 +17,7 @@ void eval_without_no_grad(Reporter& reporter) {
     const auto builds_graph = [](const Operation* layer) {
       return layer->has_weights && layer->result.needs_grad;
     };
-    if (llvm::none_of(call.layers, builds_graph) || is_differentiated(facts, last)) continue;
-    const auto differentiates_it = [&](const Operation& later) {
-      return (later.kind == OpKind::kBackward || later.kind == OpKind::kGrad) &&
-             later.tick > last.tick &&
-             facts.is_inside(later.scope, call.loop != 0 ? call.loop : call.scope) &&
-             facts.step_around(later.scope) == 0;
-    };
-    // The result is not followed through everything, so any later backward pass nearby may be its.
-    const bool is_used = call.loop != 0 || !facts.users(last).empty();
-    if (is_used && llvm::any_of(facts.run().operations, differentiates_it)) continue;
+    if (llvm::none_of(call.layers, builds_graph) || is_graph_used(facts, call)) continue;
     if (call.loop != 0 && !reported.insert(call.loop).second) continue;
     reporter.report(call,
                     "this forward pass keeps its activations for a backward pass that never comes",

@@ -12,7 +12,7 @@ void fp32_cast_in_autocast(Reporter& reporter) {
   const Facts& facts = reporter.facts();
   for (const Operation& cast : facts.run().operations) {
     if (cast.kind != analysis::OpKind::kCast || !cast.modes.autocast) continue;
-    if (!torch::is_half(cast.input.dtype) || cast.result.dtype < torch::Dtype::kFloat) continue;
+    if (!torch::is_half(cast.input.dtype) || !is_full_precision(cast.result.dtype)) continue;
     if (!cast.input.is_activation || !facts.run().may_be_on_gpu(cast.input)) continue;
     const analysis::CastUse use = follow_cast(facts, cast);
     if (use.fate == CastFate::kNeeded) continue;

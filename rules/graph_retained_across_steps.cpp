@@ -10,14 +10,15 @@ void graph_retained_across_steps(Reporter& reporter) {
   for (const BatchLoop& step : facts.steps()) {
     for (const Operation* kept : step.all(OpKind::kKeep)) {
       if (kept->outlived_loop > step.scope || facts.scope(kept->outlived_loop).is_outside) continue;
-      const auto is_later_loss = [&](analysis::OpId id) {
+      const auto lets_go_of_it = [&](analysis::OpId id) {
         const Operation& user = facts.operation(id);
         const bool is_sum =
             facts.operation(kept->input.origin).site.statement == kept->site.statement;
+        if (user.name == "detach_") return true;
         return user.tick > kept->tick &&
                (user.kind == OpKind::kBackward ? is_sum : is_differentiated(facts, user));
       };
-      if (llvm::any_of(facts.users(facts.operation(kept->input.origin)), is_later_loss)) continue;
+      if (llvm::any_of(facts.users(facts.operation(kept->input.origin)), lets_go_of_it)) continue;
       reporter.report(*kept, step.scope, "this keeps each step's autograd graph alive",
                       "keep the value alone: 'loss.detach()'");
     }

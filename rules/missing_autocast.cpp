@@ -13,7 +13,7 @@ void missing_autocast(Reporter& reporter) {
     const ModelCall* call = first_fp32_call(facts, step, /*with_convolutions=*/true);
     if (call == nullptr) continue;
     const bool has_unsafe_loss = llvm::any_of(step.operations, [](const Operation* operation) {
-      return operation->op != nullptr && operation->op->policy == torch::CastPolicy::kForbidden;
+      return operation->policy() == torch::CastPolicy::kForbidden;
     });
     reporter.report(
         *call, "the forward pass runs in fp32: autocast is off in this step",

@@ -1,5 +1,6 @@
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/facts/calls.h"
 #include "rules/checks.h"
 
 namespace trainlint::rules {
@@ -9,8 +10,7 @@ void missing_zero_grad(Reporter& reporter) {
   for (const BatchLoop& step : facts.steps()) {
     if (facts.scope(step.scope).is_outside) continue;
     ScopeId outermost = step.scope;
-    while (const ScopeId outer = facts.loop_around(facts.scope(outermost).parent))
-      outermost = outer;
+    while (const ScopeId outer = facts.scope(outermost).above.loop) outermost = outer;
     const Operation* backward = nullptr;
     for (const Operation* update : step.operations) {
       if (update->kind == OpKind::kBackward) backward = update;
@@ -18,10 +18,9 @@ void missing_zero_grad(Reporter& reporter) {
       const auto may_reset = [&](const Operation& other) {
         const bool resets = other.kind == OpKind::kZeroGrad &&
                             (other.subject == 0 || other.subject == update->subject);
-        return (resets || (other.kind == OpKind::kUnread && other.has_weights)) &&
-               facts.is_inside(other.scope, outermost);
+        return resets || (other.kind == OpKind::kUnread && other.has_weights);
       };
-      if (llvm::any_of(facts.run().operations, may_reset)) continue;
+      if (llvm::any_of(operations_in(facts, outermost), may_reset)) continue;
       Finding& finding = reporter.report(
           *backward, step.scope,
           "these gradients are added to those of all earlier steps: nothing resets them",

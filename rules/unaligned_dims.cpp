@@ -16,9 +16,8 @@ bool is_unaligned(uint32_t size) { return size > 16 && size % 8 != 0; }
 void unaligned_dims(Reporter& reporter) {
   const Facts& facts = reporter.facts();
   for (const Operation& layer : facts.run().operations) {
-    const bool has_widths =
-        layer.layer() >= torch::LayerKind::kConv1d && layer.layer() <= torch::LayerKind::kLinear;
-    if (!has_widths || layer.built_layer == 0 || !torch::is_half(layer.result.dtype)) continue;
+    if (!has_widths(layer.layer()) || layer.built_layer == 0 || !torch::is_half(layer.result.dtype))
+      continue;
     if (!facts.run().may_be_on_gpu(layer.result)) continue;
     // The data gives the first layer its input, and the task gives the last its few outputs.
     const bool bad_input = is_unaligned(layer.in_size) && layer.input.is_activation;

@@ -3,10 +3,12 @@ add_library(trainlint_analysis STATIC
   facts/construction.cpp
   facts/data_flow.cpp
   facts/facts.cpp
+  facts/layout.cpp
   facts/precision.cpp
   facts/step_functions.cpp
   facts/timers.cpp
   interpret/activations.cpp
+  interpret/assignments.cpp
   interpret/branches.cpp
   interpret/calls.cpp
   interpret/expressions.cpp
@@ -23,16 +25,22 @@ add_library(trainlint_analysis STATIC
   models/datasets.cpp
   models/library.cpp
   models/library_values.cpp
+  models/module_calls.cpp
   models/modules.cpp
+  models/optimizers.cpp
   models/runtime.cpp
   models/scalars.cpp
   models/standard_functions.cpp
+  models/tensor_indexing.cpp
   models/tensor_methods.cpp
   models/tensor_operators.cpp
   models/tensor_options.cpp
   models/tensor_results.cpp
+  models/tensor_transfers.cpp
   models/tensors.cpp
   models/unread.cpp
+  models/weights.cpp
+  models/wrappers.cpp
   programs.cpp
   state/heap.cpp
   state/recorder.cpp

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "analyzer/ir/queries.h"
+
 namespace trainlint::ir {
 namespace {
 
@@ -27,10 +29,10 @@ std::string describe(const Type& type) {
 }
 
 void print(const Node& node, const Unit& unit, size_t depth, std::string& out) {
-  const bool is_statement = node.kind >= Kind::kBlock || node.has(kDiscarded);
-  out += is_statement ? "\n" + std::string(2 * depth, ' ') : " ";
+  const bool has_own_line = is_statement(node.kind) || node.has(kDiscarded);
+  out += has_own_line ? "\n" + std::string(2 * depth, ' ') : " ";
   out += fmt::format("({}", kKindNames.at(static_cast<size_t>(node.kind)));
-  if (is_statement && node.has(kRecovered)) out += " recovered";
+  if (has_own_line && node.has(kRecovered)) out += " recovered";
   if (!node.name.empty()) out += " " + node.name;
   if (node.kind == Kind::kNumber) out += fmt::format(" {}", node.number);
   if (node.kind == Kind::kDeclare || node.kind == Kind::kConstruct) {

@@ -7,17 +7,14 @@ namespace {
 
 constexpr ModuleInfo plain(std::string_view op) { return {.op = op}; }
 constexpr ModuleInfo trained(std::string_view op) { return {.op = op, .has_parameters = true}; }
-constexpr ModuleInfo stateful(std::string_view op) {
-  return {.op = op, .has_parameters = true, .returns_tuple = true};
-}
 
 }  // namespace
 
 std::optional<ModuleInfo> find_module(std::string_view class_name) {
   static const NameTable<ModuleInfo> modules = {
-      {{.role = ModuleRole::kSequential}, "Sequential"},
-      {{.role = ModuleRole::kCollection}, "ModuleList ModuleDict ParameterList ParameterDict"},
-      {{.role = ModuleRole::kWrapper}, "AnyModule NamedAnyModule Functional"},
+      {{.role = ModuleRole::kContainer},
+       "Sequential ModuleList ModuleDict ParameterList ParameterDict AnyModule NamedAnyModule "
+       "Functional"},
       {{.role = ModuleRole::kBase}, "Module Cloneable"},
       {trained("conv1d"), "Conv1d ConvTranspose1d"},
       {trained("conv2d"), "Conv2d ConvTranspose2d"},
@@ -29,9 +26,9 @@ std::optional<ModuleInfo> find_module(std::string_view class_name) {
       {trained("group_norm"), "GroupNorm"},
       {trained("layer_norm"), "LayerNorm"},
       {trained("prelu"), "PReLU"},
-      {stateful("lstm"), "LSTM GRU RNN LSTMCell"},
+      {trained("lstm"), "LSTM GRU RNN LSTMCell"},
       {trained("gru_cell"), "GRUCell RNNCell"},
-      {stateful("multi_head_attention_forward"), "MultiheadAttention"},
+      {trained("multi_head_attention_forward"), "MultiheadAttention"},
       {trained("scaled_dot_product_attention"),
        "Transformer TransformerEncoder TransformerDecoder TransformerEncoderLayer "
        "TransformerDecoderLayer"},

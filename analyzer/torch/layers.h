@@ -8,9 +8,7 @@ namespace trainlint::torch {
 
 enum class ModuleRole : uint8_t {
   kLayer,
-  kSequential,
-  kCollection,  ///< ModuleList, ModuleDict and the parameter containers.
-  kWrapper,     ///< AnyModule and Functional, which call what they were given.
+  kContainer,  ///< Sequential, the lists and dicts, AnyModule and Functional.
   kScript,
   kBase,  ///< torch::nn::Module itself.
 };
@@ -19,7 +17,6 @@ struct ModuleInfo {
   ModuleRole role = ModuleRole::kLayer;
   std::string_view op;  ///< The operator that a layer applies.
   bool has_parameters = false;
-  bool returns_tuple = false;
 };
 
 /// Describes one of LibTorch's module classes, given its qualified name.

@@ -38,6 +38,7 @@ void add_work(Table& table) {
   work(Work::kLike,
        "zeros_like ones_like empty_like full_like rand_like randn_like randint_like new_zeros "
        "new_ones new_empty new_full");
+  set(table, &Operator::only_selects, true, "amax amin max min median argmax argmin all any");
   set(table, &Operator::is_random, true,
       "rand randn randint randperm rand_like randn_like randint_like normal uniform bernoulli "
       "multinomial poisson exponential random dropout alpha_dropout feature_dropout rrelu "
@@ -88,10 +89,15 @@ void add_waits(Table& table) {
   const auto waits = [&](Waits when, std::string_view names) {
     set(table, &Operator::waits, when, names);
   };
+  constexpr std::string_view kSizedByData =
+      "nonzero nonzero_numpy argwhere masked_select _unique _unique2 unique_dim unique_consecutive "
+      "unique_dim_consecutive bincount to_sparse";
+  set(table, &Operator::is_sized_by_data, true, kSizedByData);
+  set(table, &Operator::is_sized_by_data, true, "where one_hot repeat_interleave");
+  waits(Waits::kAlways, kSizedByData);
   waits(Waits::kAlways,
-        "item is_nonzero nonzero nonzero_numpy argwhere masked_select _unique _unique2 unique_dim "
-        "unique_consecutive unique_dim_consecutive bincount equal allclose cov corrcoef matrix_exp "
-        "linalg_matrix_exp to_sparse inverse inv linalg_inv solve linalg_solve cholesky "
+        "item is_nonzero equal allclose cov corrcoef matrix_exp linalg_matrix_exp inverse inv "
+        "linalg_inv solve linalg_solve cholesky "
         "linalg_cholesky svd linalg_svd eigh linalg_eigh pinverse pinv linalg_pinv lstsq "
         "linalg_lstsq");
   waits(Waits::kWithOneArgument, "where one_hot");

@@ -63,6 +63,8 @@ struct Operator {
   Yields yields = Yields::kSame;
   bool is_random = false;
   bool keeps_layout = true;
+  bool is_sized_by_data = false;
+  bool only_selects = false;  ///< A reduction that picks elements, and so loses no precision.
 };
 
 /// Looks up a tensor method, an `at::` function or a `torch::nn::functional` one by its last name.
@@ -72,6 +74,19 @@ const Operator* find_operator(std::string_view name);
 /// Whether the layer multiplies matrices, which is what autocast and TF32 speed up.
 constexpr bool uses_tensor_cores(LayerKind layer) {
   return layer >= LayerKind::kConv1d && layer <= LayerKind::kRecurrent;
+}
+
+constexpr bool is_convolution(LayerKind layer) {
+  return layer == LayerKind::kConv1d || layer == LayerKind::kConv;
+}
+
+/// Whether the layer is built with its numbers of input and output channels or features.
+constexpr bool has_widths(LayerKind layer) {
+  return is_convolution(layer) || layer == LayerKind::kLinear;
+}
+
+constexpr bool is_norm_or_dropout(LayerKind layer) {
+  return layer >= LayerKind::kBatchNorm && layer <= LayerKind::kDropout;
 }
 
 }  // namespace trainlint::torch

@@ -13,6 +13,10 @@ enum class Dtype : uint8_t { kUnknown, kBool, kInteger, kFp16, kBf16, kFloat, kD
 enum class Layout : uint8_t { kUnknown, kContiguous, kChannelsLast };
 
 constexpr bool is_half(Dtype dtype) { return dtype == Dtype::kFp16 || dtype == Dtype::kBf16; }
+constexpr bool is_whole(Dtype dtype) { return dtype == Dtype::kBool || dtype == Dtype::kInteger; }
+constexpr bool is_full_precision(Dtype dtype) {
+  return dtype == Dtype::kFloat || dtype == Dtype::kDouble;
+}
 
 /// A TensorOptions, or one of its parts: a device, a dtype or a memory format.
 struct Options {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/strictness.h"
 #include "rules/fixes/fixes.h"
 
@@ -12,9 +13,7 @@ namespace {
 
 using torch::LayerKind;
 
-bool may_be_floating(const analysis::Tensor& tensor) {
-  return tensor.dtype != torch::Dtype::kBool && tensor.dtype != torch::Dtype::kInteger;
-}
+bool may_be_floating(const analysis::Tensor& tensor) { return !is_whole(tensor.dtype); }
 
 void require_no_raw_access(const Operation& operation) {
   if (operation.kind == OpKind::kRawAccess && may_be_floating(operation.input)) {
@@ -40,8 +39,8 @@ void require_fit_for_autocast(const Operation& operation) {
 bool takes_any_dtype(const Operation& operation) {
   return operation.kind != OpKind::kUnread && !operation.does(torch::Work::kLayer) &&
          !torch::rejects_bf16(operation.name) &&
-         (operation.op == nullptr || operation.op->policy == torch::CastPolicy::kNone ||
-          operation.does(torch::Work::kReduction) || operation.operands.size() == 1);
+         (operation.policy() == torch::CastPolicy::kNone ||
+          operation.does(torch::Work::kReduction) || operation.tensor_count == 1);
 }
 
 /// Consecutive statements of one block, from the first forward pass to the loss.
@@ -55,7 +54,8 @@ class RegionFinder {
   RegionFinder(Editor& editor, const BatchLoop& step, const std::vector<const ModelCall*>& calls)
       : editor_(editor), facts_(editor.facts()), step_(step), calls_(calls) {}
 
-  /// Throws Withheld if the step has no such shape, or bf16 would do harm in or after it.
+  /// Throws Withheld, with a reason that only the reader of this code sees, if the step has no such
+  /// shape or bf16 would do harm in or after it.
   Region find() {
     auto backwards = step_.all(OpKind::kBackward);
     if (std::ranges::distance(backwards) != 1) throw Withheld("no single backward pass");
@@ -150,11 +150,9 @@ bool names_structured_binding(const Site& call) {
     if (node.kind != ir::Kind::kUnpack) return;
     for (const ir::Node& part : llvm::drop_begin(node.children)) bindings.push_back(part.slot());
   });
-  bool found = false;
-  ir::walk(*call.node, [&](const ir::Node& node) {
-    found = found || (node.kind == ir::Kind::kLocal && llvm::is_contained(bindings, node.slot()));
+  return ir::contains(*call.node, [&](const ir::Node& node) {
+    return node.kind == ir::Kind::kLocal && llvm::is_contained(bindings, node.slot());
   });
-  return found;
 }
 
 void wrap_call(Editor& editor, const Site& call) {

@@ -11,14 +11,8 @@ void clip_without_waiting(Editor& editor, const BatchLoop& step, const Operation
   if (site.node->children.size() > kArgumentsBeforeCheck) {
     withhold("it checks the norm on the host", site);
   }
-  bool is_scaled = false;
-  for (const Operation* earlier : step.operations) {
-    if (earlier == &clip) break;
-    if (earlier->kind == OpKind::kBackward) is_scaled = earlier->input.is_scaled;
-    if (unscales_gradients(*earlier)) is_scaled = false;
-  }
   // The fix would hide that fault from clip-before-unscale.
-  if (is_scaled) withhold("the gradients may still be scaled", site);
+  if (has_scaled_gradients(step, clip)) withhold("the gradients may still be scaled", site);
   const Site parameters = moved_to(site, site.node->children.front());
   if (type_of(parameters).kind == ir::TypeKind::kTensor) editor.wrap(parameters, "{", "}");
   editor.rename(site, "trainlint::clip_grad_norm_");

@@ -17,7 +17,7 @@ void require_unneeded(const Facts& facts, const Operation& cast) {
     withhold("on another path the cast is needed", cast.site);
   }
   facts.follow(cast, [&](const Operation& user) {
-    const bool has_policy = user.op != nullptr && user.op->policy != torch::CastPolicy::kNone;
+    const bool has_policy = user.policy() != torch::CastPolicy::kNone;
     const bool overwrites_it = user.is_in_place && user.input.origin == cast.result.origin;
     if (torch::rejects_bf16(user.name) || overwrites_it || user.kind == OpKind::kRawAccess ||
         (!user.modes.autocast && user.does(torch::Work::kLayer))) {

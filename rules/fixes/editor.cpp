@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/ir/queries.h"
 #include "analyzer/support/paths.h"
 
 namespace trainlint::rules::fixes {
@@ -71,9 +72,9 @@ std::string Editor::object_of(const Site& call) {
 
 std::string Editor::new_name(const Site& site, const std::string& wanted) {
   const auto is_taken = [&](const std::string& name) {
-    bool found = llvm::any_of(site.function->parameters, [&](auto& p) { return p.name == name; });
-    ir::walk(site.function->body, [&](const ir::Node& node) { found |= node.name == name; });
-    return found;
+    const auto has_name = [&](const ir::Node& node) { return node.name == name; };
+    return llvm::any_of(site.function->parameters, has_name) ||
+           ir::contains(site.function->body, has_name);
   };
   std::string name = wanted;
   for (int number = 2; is_taken(name); ++number) name = fmt::format("{}_{}", wanted, number);

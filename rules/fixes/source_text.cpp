@@ -73,17 +73,6 @@ bool SourceText::has_directive(uint32_t begin, uint32_t end) const {
                      [&](uint32_t line) { return at(line + indentation(line).size()) == '#'; });
 }
 
-bool SourceText::has_word(llvm::StringRef word, uint32_t begin, uint32_t end) const {
-  const auto is_letter = [&](size_t offset) {
-    return llvm::isAlnum(at(offset)) || at(offset) == '_';
-  };
-  const llvm::StringRef text = slice(0, end);
-  for (size_t found = text.find(word, begin); found < end; found = text.find(word, found + 1)) {
-    if (!is_letter(found - 1) && !is_letter(found + word.size())) return true;
-  }
-  return false;
-}
-
 const SourceText& Sources::of(const std::string& path) {
   auto file = files_.find(path);
   if (file == files_.end()) file = files_.emplace(path, read_source(path, unsaved_).text).first;

@@ -41,7 +41,6 @@ class SourceText {
   [[nodiscard]] uint32_t next_token(uint32_t offset) const;
   /// Whether a preprocessor line starts in between.
   [[nodiscard]] bool has_directive(uint32_t begin, uint32_t end) const;
-  [[nodiscard]] bool has_word(llvm::StringRef word, uint32_t begin, uint32_t end) const;
 
  private:
   std::string text_;

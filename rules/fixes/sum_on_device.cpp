@@ -2,6 +2,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "analyzer/ir/queries.h"
 #include "rules/fixes/fixes.h"
 
 namespace trainlint::rules::fixes {
@@ -44,7 +45,7 @@ const ir::Node* rare_statement(const Facts& facts, ScopeId loop, const Site& sit
   const std::vector<const ir::Node*> path = path_to(site);
   for (ScopeId id = loop + 1; id < facts.run().scopes.size() && facts.is_inside(id, loop); ++id) {
     const analysis::Scope& arm = facts.scope(id);
-    if ((!arm.is_rare && !arm.resets_its_test) || call_around(facts, id) != function) continue;
+    if (!arm.is_on_interval() || call_around(facts, id) != function) continue;
     const auto branch = llvm::find(path, arm.site.node);
     if (branch == path.end() || (*branch)->kind != Kind::kIf) continue;
     // The arms' scopes come in order, so the second follows another with the same site.
@@ -68,11 +69,6 @@ std::vector<const ir::Node*> readers_of(Editor& editor, ScopeId loop, const Site
   const auto is_it = [&](const ir::Node& node) {
     return node.kind == Kind::kLocal && node.slot() == variable.slot();
   };
-  const auto mentions_it = [&](const ir::Node& root) {
-    bool found = false;
-    ir::walk(root, [&](const ir::Node& node) { found = found || is_it(node); });
-    return found;
-  };
   std::vector<const ir::Node*> readers;
   bool is_declared = false;
   ir::walk(sum.function->body, [&](const ir::Node& node) {
@@ -80,13 +76,13 @@ std::vector<const ir::Node*> readers_of(Editor& editor, ScopeId loop, const Site
     if (node.kind == Kind::kDeclare && node.slot() == variable.slot()) {
       is_declared = !lies_in(site, whole) && !node.has(ir::kStatic) && !type_of(site).is_reference;
     }
-    const bool is_handed_over = node.kind >= Kind::kCall && node.kind <= Kind::kConstruct &&
-                                node.range.end <= whole.node->range.begin &&
+    const bool is_handed_over = is_call(node.kind) && node.range.end <= whole.node->range.begin &&
                                 llvm::any_of(node.children, is_it);
     const bool may_alias = is_handed_over || (node.kind == Kind::kLambda && !lies_in(sum, site)) ||
                            (node.kind == Kind::kUnary && node.name == "&") ||
                            (node.kind == Kind::kDeclare && type_of(site).is_reference);
-    if (may_alias && mentions_it(node)) withhold("the sum is also known by another name", site);
+    if (may_alias && ir::contains(node, is_it))
+      withhold("the sum is also known by another name", site);
     if (!is_it(node) || &node == &variable || !lies_in(site, whole)) return;
     const ir::Node* reader = rare_statement(editor.facts(), loop, site);
     if (reader == nullptr) withhold("the sum is used on every step", site);
@@ -117,9 +113,8 @@ void sum_on_device(Editor& editor, const BatchLoop& step, const Operation& item)
     withhold("the sum is not a local number in the loop's own function", site);
   }
   const Statement loop = editor.statement_of(facts.scope(step.scope).site);
-  bool has_lost_code = false;
-  ir::walk(*loop.site.node,
-           [&](const ir::Node& node) { has_lost_code |= node.kind == Kind::kLost; });
+  const bool has_lost_code =
+      ir::contains(*loop.site.node, [](const ir::Node& node) { return node.kind == Kind::kLost; });
   if (has_lost_code || editor.source(site).has_directive(loop.begin, loop.end)) {
     withhold("part of the loop was not read, and may use the sum", loop.site);
   }

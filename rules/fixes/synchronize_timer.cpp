@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/ir/queries.h"
 #include "rules/fixes/fixes.h"
 
 namespace trainlint::rules::fixes {
@@ -38,7 +39,7 @@ void synchronize_timer(Editor& editor, const analysis::Timer& timer) {
     return;
   }
   if (timer.work != nullptr && lies_in(timer.work->site, stop.site) &&
-      stop.site.node->kind < ir::Kind::kIf) {
+      !is_control_flow(stop.site.node->kind)) {
     withhold("one statement both queues the work and reads the clock", stop.site);
   }
   editor.surround(stop, kSynchronize, "");

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/facts/calls.h"
+
 namespace trainlint::analysis {
 
 Birth where_size_is_given(const Facts& facts, const BuiltLayer& layer, bool output) {
@@ -20,10 +22,9 @@ ScopeId loop_over_same_model(const Facts& facts, ScopeId scope, const Tensor& pa
   if (loop == 0 || facts.scope(loop).is_outside || !facts.scope(loop).reaches_backward) return 0;
   if (parameters.owner == 0 || facts.run().births[parameters.owner].scope >= loop) return 0;
   const auto replaces = [&](const Operation& other) {
-    return other.kind == OpKind::kLoadModel && other.subject != 0 &&
-           facts.is_inside(other.scope, loop);
+    return other.kind == OpKind::kLoadModel && other.subject != 0;
   };
-  return llvm::any_of(facts.run().operations, replaces) ? 0 : loop;
+  return llvm::any_of(operations_in(facts, loop), replaces) ? 0 : loop;
 }
 
 }  // namespace trainlint::analysis

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/facts/calls.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -24,7 +25,7 @@ llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
     }
     const bool only_reshapes =
         user.kind == OpKind::kCast || user.does(Work::kView) ||
-        (user.does(Work::kElementwise) && !user.is_in_place && user.operands.size() == 1);
+        (user.does(Work::kElementwise) && !user.is_in_place && user.tensor_count == 1);
     has_other_use = has_other_use || !only_reshapes || facts.users(user).empty();
     return only_reshapes;
   });
@@ -65,6 +66,19 @@ bool is_differentiated(const Facts& facts, const Operation& source) {
     return !found && user.result.needs_grad;
   });
   return found;
+}
+
+bool is_graph_used(const Facts& facts, const ModelCall& call) {
+  const Operation& last = *call.layers.back();
+  if (is_differentiated(facts, last)) return true;
+  if (call.loop == 0 && facts.users(last).empty()) return false;
+  // The result is not followed through everything, so any later backward pass nearby may be its.
+  const ScopeId nearby = call.loop != 0 ? call.loop : call.scope;
+  return llvm::any_of(operations_in(facts, nearby), [&](const Operation& later) {
+    return (later.kind == OpKind::kBackward || later.kind == OpKind::kGrad) &&
+           later.tick > last.tick && facts.is_inside(later.scope, nearby) &&
+           facts.step_around(later.scope) == 0;
+  });
 }
 
 bool feeds_only_norm(const Facts& facts, const Operation& layer) {

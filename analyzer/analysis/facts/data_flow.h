@@ -17,6 +17,9 @@ llvm::DenseSet<const Operation*> invariant_operations(const Facts& facts, const 
 /// Whether `backward` or `autograd::grad` is given something computed from the result.
 bool is_differentiated(const Facts& facts, const Operation& source);
 
+/// Whether a backward pass outside any step may use the graph that the call builds.
+bool is_graph_used(const Facts& facts, const ModelCall& call);
+
 /// Whether the result always goes to batch or instance norm, and nowhere else.
 bool feeds_only_norm(const Facts& facts, const Operation& layer);
 

@@ -68,7 +68,7 @@ bool Facts::is_inside(ScopeId inner, ScopeId outer) const {
 // The innermost loop, unless it only accumulates gradients for an update further out.
 ScopeId Facts::step_of(const Operation& backward) const {
   const ScopeId innermost = loop_around(backward.scope);
-  for (ScopeId id = innermost; id != 0; id = loop_around(scope(id).parent)) {
+  for (ScopeId id = innermost; id != 0; id = scope(id).above.loop) {
     if (scope(id).reaches_update) return id;
   }
   return innermost;

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/facts/calls.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -32,7 +33,7 @@ CastUse follow_cast(const Facts& facts, const Operation& cast) {
   bool leaves_autocast = false;
   facts.follow(cast, [&](const Operation& user) {
     if (user.does(Work::kView)) return true;
-    const CastPolicy policy = user.op != nullptr ? user.op->policy : CastPolicy::kNone;
+    const CastPolicy policy = user.policy();
     CastUse* use = &spreads;
     if (!user.modes.autocast || user.wait != Wait::kNone) {
       leaves_autocast = true;
@@ -77,11 +78,19 @@ bool unscales_gradients(const Operation& operation) {
           operation.name.starts_with("_amp_"));
 }
 
+bool has_scaled_gradients(const BatchLoop& step, const Operation& operation) {
+  bool is_scaled = false;
+  for (const Operation* earlier : step.operations) {
+    if (earlier == &operation) break;
+    if (earlier->kind == OpKind::kBackward) is_scaled = earlier->input.is_scaled;
+    if (unscales_gradients(*earlier)) is_scaled = false;
+  }
+  return is_scaled;
+}
+
 std::vector<LossScaler> find_loss_scalers(const Facts& facts, const BatchLoop& step) {
   const auto receiver_of = [&](const Operation& operation) {
-    ScopeId id = operation.scope;
-    while (id > step.scope && facts.scope(id).kind != ScopeKind::kCall) id = facts.scope(id).parent;
-    return facts.scope(id).receiver;
+    return facts.scope(std::max(call_around(facts, operation.scope), step.scope)).receiver;
   };
   std::vector<LossScaler> scalers;
   for (const Operation* backward : step.all(OpKind::kBackward)) {
@@ -106,7 +115,7 @@ const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step,
   return step.first_call_with([&](const Operation& layer) {
     const Tensor& values = layer.has_weights ? layer.weights : layer.input;
     return is_tensor_core_layer(facts, layer) && values.dtype == Dtype::kFloat &&
-           !values.is_unread && (with_convolutions || layer.layer() > torch::LayerKind::kConv);
+           !values.is_unread && (with_convolutions || !is_convolution(layer.layer()));
   });
 }
 

@@ -24,6 +24,9 @@ bool is_tensor_core_layer(const Facts& facts, const Operation& layer);
 
 bool unscales_gradients(const Operation& operation);
 
+/// Whether the gradients still carry a loss scale when the step gets to the operation.
+bool has_scaled_gradients(const BatchLoop& step, const Operation& operation);
+
 /// An object whose methods both scale the loss and unscale the gradients.
 struct LossScaler {
   ObjectId object = 0;

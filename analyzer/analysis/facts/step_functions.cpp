@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/facts/calls.h"
+
 namespace trainlint::analysis {
 namespace {
 
@@ -10,7 +12,7 @@ bool is_built_afresh(const Facts& facts, ObjectId optimizer, ScopeId outer) {
   if (!facts.is_inside(id, outer)) return false;
   // One that is made on first use serves the later calls too.
   for (; id != outer; id = facts.scope(id).parent) {
-    if (facts.scope(id).is_rare || facts.scope(id).resets_its_test) return false;
+    if (facts.scope(id).is_on_interval()) return false;
   }
   return true;
 }
@@ -19,8 +21,8 @@ bool is_built_afresh(const Facts& facts, ObjectId optimizer, ScopeId outer) {
 
 bool builds_what_it_updates(const Facts& facts, ScopeId scope) {
   bool updates = false;
-  for (const Operation& update : facts.run().operations) {
-    if (update.kind != OpKind::kUpdate || !facts.is_inside(update.scope, scope)) continue;
+  for (const Operation& update : operations_in(facts, scope)) {
+    if (update.kind != OpKind::kUpdate) continue;
     const ObjectId trained = update.subject != 0 ? update.subject : update.input.owner;
     if (!is_built_afresh(facts, trained, scope)) return false;
     updates = true;

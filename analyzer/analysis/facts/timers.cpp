@@ -31,10 +31,9 @@ bool spans_paced_loop(const Facts& facts, const Reading& start, const Reading& s
   bool restarts_rarely = false;
   for (ScopeId id = start.scope; id != facts.loop_around(start.scope);
        id = facts.scope(id).parent) {
-    restarts_rarely = restarts_rarely || facts.scope(id).is_rare || facts.scope(id).resets_its_test;
+    restarts_rarely = restarts_rarely || facts.scope(id).is_on_interval();
   }
-  for (ScopeId id = facts.loop_around(stop.scope); id != 0;
-       id = facts.loop_around(facts.scope(id).parent)) {
+  for (ScopeId id = facts.loop_around(stop.scope); id != 0; id = facts.scope(id).above.loop) {
     const Scope& running = facts.scope(id);
     const bool spans_passes =
         running.begin > start.tick || (start.is_from_earlier_pass && restarts_rarely);

@@ -2,7 +2,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/interpret/interpreter.h"
-#include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/module_calls.h"
 #include "analyzer/analysis/models/tensors.h"
 
 namespace trainlint::analysis {
@@ -86,7 +86,8 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   const bool is_function = frame.function != nullptr && &body == &frame.function->body;
   const bool constructs = is_function && frame.function->role == ir::FunctionRole::kConstructor;
   if (open_calls.size() >= kDeepestCall) recorder.run().is_unfinished = true;
-  if (active_.lookup({&body, self}) > 0 || open_calls.size() >= kDeepestCall || effort_left_ == 0) {
+  if (running_bodies_.contains({&body, self}) || open_calls.size() >= kDeepestCall ||
+      effort_left_ == 0) {
     // A recursive call does what the outer one does, and most likely returns what it is given.
     const llvm::SmallVector<Tensor, 4> given = tensors_in(*this, arguments);
     const bool returns_tensor =
@@ -113,12 +114,13 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
         llvm::is_contained(resolver_.symbols().input().step_functions, frame.function->name);
   }
   open_calls.push_back({id, arguments});
-  ++active_[{&body, self}];
+  running_bodies_.insert({&body, self});
+  frame.returns_reference = result_type != nullptr && result_type->is_reference;
   Value result = in_frame(std::move(frame), [&] {
     Value returned = run_body(body, parameters, arguments);
     return result_type != nullptr ? adapt(std::move(returned), *result_type) : returned;
   });
-  --active_[{&body, self}];
+  running_bodies_.erase({&body, self});
   open_calls.pop_back();
   recorder.leave(id);
   summary.effort += effort_before - effort_left_;

@@ -7,7 +7,7 @@ namespace trainlint::analysis {
 void Interpreter::mark_if_leaving(ScopeId arm) {
   Scope& scope = recorder.scope(arm);
   if (scope.kind != ScopeKind::kBranch) return;
-  if (flow_ == Flow::kThrow) scope.leaves = 1;
+  if (flow_ == Flow::kThrow) scope.leaves = Scope::kEveryLoop;
   if (flow_ == Flow::kReturn) scope.leaves = frame_->outermost_loop;
   if (flow_ == Flow::kBreak) scope.leaves = frame_->on_break->loop;
 }
@@ -47,7 +47,7 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
     if (flow_ == Flow::kNormal) {
       paths.push_back(store.path_since(checkpoint));
       paths.back().value = std::move(result);
-      paths.back().is_rare = scope.is_occasional() || scope.resets_its_test;
+      paths.back().is_rare = scope.is_occasional() || scope.is_on_interval();
       survivor = recorder.scope();
     } else {
       mark_if_leaving(id);
@@ -93,13 +93,16 @@ void Interpreter::switch_statement(const ir::Node& node) {
              return value(label).constant() == tested.constant();
            });
   });
+  const auto may_match = [&](const ir::Node& label) {
+    return !tested.constant() || is_default(label) || !value(label).constant();
+  };
   const auto* scalar = tested.as<Scalar>();
   JumpTarget end = open_target();
   JumpTarget* const outer = std::exchange(frame_->on_break, &end);
   Flow weakest_jump = Flow::kThrow;
   bool has_default = false;
   for (const ir::Node& option : cases) {
-    if (chosen != cases.end() && &option != chosen) continue;
+    if (chosen != cases.end() ? &option != chosen : !has_label(option, may_match)) continue;
     has_default = has_default || &option == chosen || has_label(option, is_default);
     const ScopeId arm = recorder.enter(ScopeKind::kBranch);
     recorder.scope(arm).is_rare = scalar != nullptr && scalar->is_remainder;

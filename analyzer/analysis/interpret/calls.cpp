@@ -4,6 +4,7 @@
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/library.h"
 #include "analyzer/analysis/models/unread.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -23,13 +24,13 @@ int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
     } else if (object->kind == ObjectKind::kRecord) {
       fits = parameter.is_library;
     } else {
-      fits = parameter.kind > TypeKind::kClass || object->library_class == kBareList ||
+      fits = is_container_or_callable(parameter.kind) || object->library_class == kBareList ||
              parameter.is_library;
     }
   } else if (given.is<Scalar>()) {
-    fits = parameter.kind >= TypeKind::kBool && parameter.kind <= TypeKind::kFloating;
+    fits = is_number(parameter.kind);
   } else if (given.is<Options>()) {
-    fits = parameter.kind >= TypeKind::kDevice && parameter.kind <= TypeKind::kOptions;
+    fits = is_option(parameter.kind);
   } else {
     fits = parameter.kind == (given.is<Tensor>() ? TypeKind::kTensor : TypeKind::kText);
   }
@@ -39,8 +40,8 @@ int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
 FunctionRef Interpreter::resolve(std::string_view name, std::string_view signature,
                                  llvm::ArrayRef<Operand> arguments, ClassRef record) {
   // Everything that the choice depends on.
-  llvm::hash_code key =
-      llvm::hash_combine(llvm::StringRef(name), signature.data(), record.entity, frame_->unit);
+  llvm::hash_code key = llvm::hash_combine(llvm::StringRef(name), llvm::StringRef(signature),
+                                           record.entity, frame_->unit);
   for (const Operand& argument : arguments) {
     key = llvm::hash_combine(key, argument.value.index());
     if (const Object* object = heap.first(argument.value)) {
@@ -69,6 +70,12 @@ void Interpreter::note_declared_wait(const ir::Node& call) {
   if (!llvm::is_contained(waiting, is_method ? call.owner + "::" + call.name : call.name)) return;
   recorder.record({.kind = OpKind::kOther, .wait = Wait::kValue, .name = torch::leaf_of(call.name)},
                   Launch::kNone);
+}
+
+Operand Interpreter::call_result(llvm::function_ref<Value()> call) {
+  Place outer = std::exchange(referenced, {});
+  Value result = call();
+  return {std::move(result), std::exchange(referenced, std::move(outer))};
 }
 
 Value Interpreter::function_call(const ir::Node& node) {

@@ -50,6 +50,7 @@ class Interpreter final : private Context {
     JumpTarget* on_continue = nullptr;
     ScopeId outermost_loop = 0;
     bool has_branched = false;
+    bool returns_reference = false;
   };
 
   /// What a call did the last time that it was entered under the same facts.
@@ -87,11 +88,13 @@ class Interpreter final : private Context {
   Operand unary(const ir::Node& node);
   Value binary(const ir::Node& node);
   Value logical(const ir::Node& node);
+  Value closure(const ir::Node& node);
+
+  // assignments.cpp
   Operand assignment(const ir::Node& node);
   void assign(const Operand& target, Value value) override;
   void assign_through(const Object& tie, const Value& whole);
   void note_sum(const Operand& sum, const Value& total);
-  Value closure(const ir::Node& node);
 
   // statements.cpp
   void execute(const ir::Node& node);
@@ -125,6 +128,8 @@ class Interpreter final : private Context {
   void repeat(llvm::function_ref<void()> body) override;
 
   // calls.cpp
+  /// What the call yields, with its place if that is a reference.
+  Operand call_result(llvm::function_ref<Value()> call);
   Value function_call(const ir::Node& node);
   Value method_call(const ir::Node& node);
   /// Records a wait if the user declared the callee to be one.
@@ -185,7 +190,10 @@ class Interpreter final : private Context {
   llvm::DenseSet<const ir::Function*> entered_;
   std::unordered_map<size_t, Summary> summaries_;
   llvm::DenseMap<llvm::hash_code, FunctionRef> resolved_;
-  llvm::DenseMap<std::pair<const void*, ObjectId>, unsigned> active_;
+  llvm::DenseSet<std::pair<const ir::Node*, ObjectId>> running_bodies_;
+  llvm::DenseMap<const ir::Class*, unsigned> running_constructors_;
+  llvm::DenseSet<std::pair<const ir::Class*, ObjectId>> running_destructors_;
+  llvm::DenseSet<std::pair<const ir::Class*, ObjectId>> built_bases_;
 };
 
 }  // namespace trainlint::analysis

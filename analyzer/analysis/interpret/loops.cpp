@@ -4,6 +4,7 @@
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -24,13 +25,11 @@ Value widened(const Value& before, const Value& after, ScopeId loop) {
   return result;
 }
 
-bool has_calls(const ir::Node& root) {
-  bool found = false;
-  ir::walk(root, [&](const ir::Node& node) {
-    found = found || node.kind == ir::Kind::kUnary || node.kind == ir::Kind::kAssign ||
-            node.kind >= ir::Kind::kCall;
+bool may_have_effects(const ir::Node& root) {
+  return ir::contains(root, [](const ir::Node& node) {
+    return node.kind == ir::Kind::kUnary || node.kind == ir::Kind::kAssign || is_call(node.kind) ||
+           is_statement(node.kind);
   });
-  return found;
 }
 
 }  // namespace
@@ -111,7 +110,7 @@ void Interpreter::repeat(llvm::function_ref<void()> body) {
 
 void Interpreter::counted_loop(const ir::Node& node) {
   const ir::Node& condition = node.children[0];
-  if (!has_calls(condition) && value(condition).constant() == 0) return;
+  if (!may_have_effects(condition) && value(condition).constant() == 0) return;
   point_at(node);
   loop(
       [&](int /*number*/) {

@@ -4,6 +4,7 @@
 #include "analyzer/analysis/models/library_values.h"
 #include "analyzer/analysis/models/runtime.h"
 #include "analyzer/analysis/models/unread.h"
+#include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
 
@@ -67,7 +68,9 @@ Value Interpreter::construct(const ir::Type& type, llvm::ArrayRef<Operand> argum
 }
 
 Value Interpreter::default_value(const ir::Type& type) {
-  const bool is_indeterminate = type.kind < TypeKind::kText || type.wrapper == Wrapper::kPointer;
+  const bool is_indeterminate = (is_plain(type.kind) && type.kind != TypeKind::kText) ||
+                                type.kind == TypeKind::kUnknown ||
+                                type.wrapper == Wrapper::kPointer;
   const bool is_shared = type.wrapper == Wrapper::kPointer && type.kind == TypeKind::kClass;
   if (is_shared) return Null{};
   return is_indeterminate || type.is_reference ? Value{} : construct(type, {});
@@ -80,12 +83,12 @@ Value Interpreter::new_object(ClassRef record, llvm::ArrayRef<Operand> arguments
   constexpr unsigned kDeepestNesting = 8;
   Summary& summary = summaries_[context_key(record.entity, {})];
   if (summary.times_entered++ >= kObjectsPerContext) return summary.result;
-  if (active_.lookup({record.entity, 0}) >= kDeepestNesting) return {};
+  if (running_constructors_.lookup(record.entity) >= kDeepestNesting) return {};
   const ObjectId id = heap.create(ObjectKind::kRecord);
   heap[id].record = record;
-  ++active_[{record.entity, 0}];
+  ++running_constructors_[record.entity];
   run_constructor(id, record, arguments, signature);
-  --active_[{record.entity, 0}];
+  --running_constructors_[record.entity];
   flow_ = Flow::kNormal;
   return summary.result = Value::object(id);
 }
@@ -106,7 +109,7 @@ void Interpreter::run_constructor(ObjectId id, ClassRef record, llvm::ArrayRef<O
     // Inherited constructors.
     if (bases.empty()) {
       initialize_library_base(*this, id, record.unit->types[record->bases[0]].name, arguments);
-    } else if (active_[{bases[0].entity, id}]++ == 0) {
+    } else if (built_bases_.insert({bases[0].entity, id}).second) {
       run_constructor(id, bases[0], arguments, {});
     }
     for (const ir::Node& field : record->fields) initialize_field(id, record, field, nullptr);
@@ -153,8 +156,9 @@ void Interpreter::initialize_members(ObjectId id, ClassRef record,
     const ClassRef parent =
         base.is_library ? ClassRef{} : resolver_.record(base.name, *record.unit);
     if (base.is_library) initialize_library_base(*this, id, base.name, arguments);
-    if (parent && active_[{parent.entity, id}]++ == 0) {
-      run_constructor(id, parent, arguments, written != nullptr ? written->signature : "");
+    if (parent && built_bases_.insert({parent.entity, id}).second) {
+      run_constructor(id, parent, arguments,
+                      written != nullptr ? written->signature : std::string_view());
     }
   }
   for (const ir::Node& field : record->fields) {
@@ -206,8 +210,7 @@ void Interpreter::destroy(const Value& value) {
 }
 
 void Interpreter::run_destructors(ObjectId id, ClassRef record) {
-  if (active_.lookup({&record->fields, id}) > 0) return;
-  ++active_[{&record->fields, id}];
+  if (!running_destructors_.insert({record.entity, id}).second) return;
   if (const FunctionRef own = resolver_.destructor(record)) invoke(own, Value::object(id), {});
   for (const ir::Node& field : llvm::reverse(record->fields)) {
     const ir::Type& type = record.unit->types[field.type];
@@ -216,7 +219,7 @@ void Interpreter::run_destructors(ObjectId id, ClassRef record) {
     if (is_owned) destroy(heap.read_field(id, field.name));
   }
   for (const ClassRef base : resolver_.bases(record)) run_destructors(id, base);
-  --active_[{&record->fields, id}];
+  running_destructors_.erase({record.entity, id});
 }
 
 }  // namespace trainlint::analysis

@@ -4,6 +4,7 @@
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/library_values.h"
 #include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/weights.h"
 
 namespace trainlint::analysis {
 
@@ -56,7 +57,7 @@ Value Interpreter::outside_object(ClassRef record) {
       }
     }
     run_constructor(id, record, fullest ? outside_arguments(fullest) : Operands(),
-                    fullest ? fullest->signature : "");
+                    fullest ? fullest->signature : std::string_view());
     for (const auto& field : heap[id].fields) heap.forget(field.second, 1);
     if (heap[id].module) {
       change_weights(*this, id, [](Tensor& weights) {

@@ -42,8 +42,9 @@ void Interpreter::execute(const ir::Node& node) {
       try_statement(node);
       break;
     case Kind::kReturn: {
-      Value returned = node.children.empty() ? Value{} : value(node.children[0]);
-      if (flow_ == Flow::kNormal) jump(frame_->on_return, Flow::kReturn, std::move(returned));
+      Operand returned = node.children.empty() ? Operand{} : operand(node.children[0]);
+      if (frame_->returns_reference) refer_to(returned.place);
+      if (flow_ == Flow::kNormal) jump(frame_->on_return, Flow::kReturn, std::move(returned.value));
       break;
     }
     case Kind::kBreak:

@@ -39,9 +39,6 @@ Symbols::Symbols(const Input& input) : input_(input) {
     units_[unit] = {&source, llvm::any_of(unit->functions, is_main)};
     for (const ir::Function& function : unit->functions) {
       functions_[function.name].push_back({unit, &function});
-      if (function.role == ir::FunctionRole::kMethod) {
-        methods_[torch::leaf_of(function.name)].push_back({unit, &function});
-      }
     }
     for (const ir::Class& record : unit->classes) {
       classes_[record.name].push_back({unit, &record});
@@ -55,10 +52,6 @@ Symbols::Symbols(const Input& input) : input_(input) {
 
 llvm::ArrayRef<FunctionRef> Symbols::functions(std::string_view name) const {
   return find_all(functions_, name);
-}
-
-llvm::ArrayRef<FunctionRef> Symbols::methods(std::string_view name) const {
-  return find_all(methods_, name);
 }
 
 llvm::ArrayRef<ClassRef> Symbols::classes(std::string_view name) const {

@@ -42,8 +42,6 @@ class Symbols {
 
   [[nodiscard]] const Input& input() const { return input_; }
   [[nodiscard]] llvm::ArrayRef<FunctionRef> functions(std::string_view name) const;
-  /// The methods of any class that have this unqualified name.
-  [[nodiscard]] llvm::ArrayRef<FunctionRef> methods(std::string_view name) const;
   [[nodiscard]] llvm::ArrayRef<ClassRef> classes(std::string_view name) const;
   [[nodiscard]] llvm::ArrayRef<ClassRef> direct_subclasses(std::string_view name) const;
   [[nodiscard]] llvm::ArrayRef<GlobalRef> globals(std::string_view name) const;
@@ -60,7 +58,6 @@ class Symbols {
   const Input& input_;
   llvm::DenseMap<const ir::Unit*, UnitFacts> units_;
   llvm::StringMap<std::vector<FunctionRef>> functions_;
-  llvm::StringMap<std::vector<FunctionRef>> methods_;
   llvm::StringMap<std::vector<ClassRef>> classes_;
   llvm::StringMap<std::vector<ClassRef>> subclasses_;
   llvm::StringMap<std::vector<GlobalRef>> globals_;

@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::string_view kAutogradContext = "torch::autograd::AutogradContext";
 
-Tensor representative(Context& context, llvm::ArrayRef<Operand> operands) {
-  const llvm::SmallVector<Tensor, 4> tensors = tensors_in(context, operands);
-  Value joined = tensors.empty() ? Tensor{} : tensors.front();
-  for (const Tensor& tensor : tensors) joined = join(joined, tensor);
-  return *joined.as<Tensor>();
-}
-
 /// A limit for clipping that is far above the usual ones, or a product.
 bool may_include_loss_scale(const Operand& limit) {
   constexpr double kLargestUsualLimit = 100;
@@ -125,36 +118,6 @@ std::optional<Value> call_autograd_context_method(Context& context, ObjectId id,
     context.store.write(context.heap.field(id, "saved"), call.argument(0));
   }
   return call.name == "get_saved_variables" ? context.heap.read_field(id, "saved") : Value{};
-}
-
-void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
-  context.heap.field(id, "(parameters)", arguments.empty() ? Value{} : arguments.front().value);
-  Operation made =
-      operation_on(context, "an optimizer", {representative(context, arguments.take_front())});
-  made.kind = OpKind::kMakeOptimizer;
-  made.subject = id;
-  const Object* settings = arguments.size() > 1 ? context.heap.first(arguments[1].value) : nullptr;
-  made.has_state = !context.heap[id].library_class.ends_with("SGD") ||
-                   (settings != nullptr && settings->field("momentum") != 0);
-  context.recorder.record(std::move(made), Launch::kNone);
-}
-
-std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
-  if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
-  Value parameters = context.heap.read_field(optimizer, "(parameters)");
-  if (call.name == "parameters") return parameters;
-  if (call.name == "zero_grad") {
-    context.recorder.note(OpKind::kZeroGrad, optimizer);
-    return Value{};
-  }
-  const Site site = context.recorder.site;
-  Value loss = call.argument(0).is<Objects>() ? context.call_value(call.argument(0), {}) : Value{};
-  context.recorder.site = site;
-  Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
-  operation.kind = OpKind::kUpdate;
-  operation.subject = optimizer;
-  context.recorder.record(std::move(operation), Launch::kHeavy);
-  return loss;
 }
 
 }  // namespace trainlint::analysis

@@ -2,7 +2,7 @@
 
 #include "analyzer/analysis/models/context.h"
 
-// Backward passes, custom autograd functions, clipping and optimizers.
+// Backward passes, custom autograd functions and clipping.
 namespace trainlint::analysis {
 
 Tensor gradient_of(const Tensor& tensor);
@@ -21,10 +21,5 @@ std::optional<Value> call_autograd_function(Context& context, const Call& call);
 
 /// The methods of a custom function's `AutogradContext`; nothing for any other.
 std::optional<Value> call_autograd_context_method(Context& context, ObjectId id, const Call& call);
-
-void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments);
-
-/// `optimizer` is 0 where only the method's name or class says that it is one.
-std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call);
 
 }  // namespace trainlint::analysis

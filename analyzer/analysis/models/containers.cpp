@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/autograd.h"
-#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -46,6 +46,7 @@ Value emplaced(Context& context, const Call& call) {
 void insert(Context& context, ObjectId id, const Call& call) {
   if (call.arguments.empty() && call.name != "emplace_back") return;
   const Value& last = call.argument(call.arguments.size() - 1);
+  if (is_one_of(call.name, "resize assign fill")) context.heap[id].is_ever_emptied = true;
   if (context.heap[id].kind == ObjectKind::kMap) {
     if (call.arguments.size() == 1) {
       add_pair(context, id, last);
@@ -72,8 +73,7 @@ Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef
   const Value first = arguments.empty() ? Value{} : arguments.front().value;
   const Object* source = arguments.size() == 1 ? context.heap.first(first) : nullptr;
   const bool holds_containers =
-      !type.arguments.empty() &&
-      context.type_of(type.arguments.front()).kind >= ir::TypeKind::kClass;
+      !type.arguments.empty() && is_object(context.type_of(type.arguments.front()).kind);
   if (source != nullptr && source->kind != ObjectKind::kRecord &&
       !(is_braced && holds_containers)) {
     return context.heap.copy(first);
@@ -140,7 +140,7 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
   const Value& self = call.self.value;
   const Object& object = *context.heap.first(self);
   if (object.library_class == kMapEntry && is_one_of(name, "key value")) {
-    return context.store.read(object.items[name == "key" ? 0 : 1].cell);
+    return context.refer_to({object.items[name == "key" ? 0 : 1].cell});
   }
   if (is_one_of(name,
                 "push_back push_front push emplace emplace_back emplace_front insert "
@@ -154,9 +154,9 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
                ? context.store.read(object.items.back().cell)
                : Value{};
   }
-  if (name == "at") return context.store.read(subscript(context, self, call.argument(0)));
+  if (name == "at") return context.refer_to(subscript(context, self, call.argument(0)));
   if (is_one_of(name, "front back top")) {
-    return context.store.read(
+    return context.refer_to(
         context.heap.elements(self, name == "front" ? Value::number(0) : Value{}));
   }
   if (is_one_of(name, "begin end cbegin cend rbegin rend find data lower_bound")) {
@@ -192,43 +192,6 @@ std::optional<Value> call_search_for_pass(Context& context, const Call& call) {
   const auto* start = call.argument(0).as<Pointer>();
   return Pointer{start != nullptr ? start->target : iterated_items(context, call.self.value),
                  /*is_rarely_found=*/true};
-}
-
-std::optional<Value> call_wrapper_method(Context& context, const Call& call) {
-  const std::string_view name = call.name;
-  const ir::Type* type = call.self.type;
-  if (name == "load" && call.arguments.size() <= 1 && type != nullptr &&
-      type->kind == ir::TypeKind::kBool) {
-    return signal_of(call.self);
-  }
-  if (call.arguments.empty() && is_one_of(name, "get ptr value lock release load")) {
-    return call.self.value;
-  }
-  if (name == "stop_requested") return Scalar{.when_signalled = true};
-  if (name == "has_value") return presence_of(call.self);
-  if (name == "is_empty") return negation(presence_of(call.self));
-  if (name == "value_or") return join(call.self.value, call.argument(0));
-  if (name == "exchange" && call.argument(0).constant()) {
-    // Taking a request also clears it, so the atomic flag seldom differs from what is put back.
-    context.assign(call.self, Scalar{});
-    return Scalar{.odds = call.argument(0).constant() == 0 ? Odds::kRare : Odds::kUsual};
-  }
-  if (name == "store" && call.arguments.size() <= 2) {
-    context.assign(call.self, call.argument(0));
-    return Value{};
-  }
-  if (type == nullptr || type->wrapper == ir::Wrapper::kNone) return std::nullopt;
-  if (name == "reset") {
-    if (type->wrapper != ir::Wrapper::kPointer) context.destroy(call.self.value);
-    context.assign(call.self, call.arguments.empty() ? Null{} : call.argument(0));
-    return Value{};
-  }
-  if (name == "emplace" && type->wrapper == ir::Wrapper::kOptional) {
-    Value built = context.emplace(*type, call.arguments);
-    context.assign(call.self, built);
-    return built;
-  }
-  return std::nullopt;
 }
 
 }  // namespace trainlint::analysis

@@ -2,7 +2,7 @@
 
 #include "analyzer/analysis/models/context.h"
 
-// The standard containers and wrappers, and their likes in LibTorch.
+// The standard containers, and their likes in LibTorch.
 namespace trainlint::analysis {
 
 /// Builds a sequence, map or tuple.
@@ -20,8 +20,5 @@ std::optional<Value> call_container_method(Context& context, const Call& call);
 /// Looking up the number of this pass, as in a list of steps to save at; nothing for any other
 /// call.
 std::optional<Value> call_search_for_pass(Context& context, const Call& call);
-
-/// The methods of smart pointers, optionals and module holders themselves.
-std::optional<Value> call_wrapper_method(Context& context, const Call& call);
 
 }  // namespace trainlint::analysis

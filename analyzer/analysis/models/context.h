@@ -1,7 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/state/heap.h"
 #include "analyzer/analysis/state/recorder.h"
@@ -63,10 +63,17 @@ class Context {
   /// One of the arguments of a type that the current function spelled.
   [[nodiscard]] virtual const ir::Type& type_of(ir::TypeId id) const = 0;
 
+  /// The value of a call that returns a reference to these cells.
+  Value refer_to(const Place& cells) {
+    llvm::append_range(referenced, cells);
+    return store.read(cells);
+  }
+
   Store store;
   Recorder recorder;
   Heap heap;
   unsigned modules_made = 0;
+  Place referenced;  ///< By the result of the call that is being evaluated.
 
   /// A call of the user's code that has not returned yet.
   struct OpenCall {

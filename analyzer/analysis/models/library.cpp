@@ -4,6 +4,7 @@
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/optimizers.h"
 #include "analyzer/analysis/models/runtime.h"
 #include "analyzer/analysis/models/standard_functions.h"
 #include "analyzer/analysis/models/tensor_methods.h"
@@ -11,6 +12,8 @@
 #include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
 #include "analyzer/analysis/models/unread.h"
+#include "analyzer/analysis/models/wrappers.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -59,7 +62,7 @@ Value call_libtorch_function(Context& context, const Call& call) {
   const torch::Operator* op = torch::find_operator(name);
   const bool yields_tensors = call.result_kind() == TypeKind::kUnknown ||
                               call.result_kind() == TypeKind::kTensor ||
-                              call.result_kind() > TypeKind::kClass;
+                              is_container_or_callable(call.result_kind());
   const bool is_factory = op != nullptr && op->work == torch::Work::kFactory;
   if (is_factory || (has_tensors && (op != nullptr || yields_tensors)) ||
       (op != nullptr && call.result_kind() == TypeKind::kTensor)) {

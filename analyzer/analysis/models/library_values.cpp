@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "analyzer/analysis/models/autograd.h"
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/optimizers.h"
 #include "analyzer/analysis/models/runtime.h"
 #include "analyzer/analysis/models/standard_functions.h"
 #include "analyzer/analysis/models/tensor_options.h"

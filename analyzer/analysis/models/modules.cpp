@@ -1,10 +1,12 @@
 #include "analyzer/analysis/models/modules.h"
 
-#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 
-#include "analyzer/analysis/models/tensor_operators.h"
+#include "analyzer/analysis/models/module_calls.h"
+#include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -35,14 +37,6 @@ void add_member(Context& context, ObjectId parent, const Value& member) {
   }
 }
 
-/// A layer's leading sizes, given directly or through its options.
-uint32_t size_argument(Context& context, ObjectId layer, size_t index) {
-  const Object* settings = context.heap.first(context.heap.read_field(layer, "options"));
-  if (settings == nullptr || index >= settings->items.size()) return 0;
-  const double size = context.store.read(settings->items[index].cell).constant().value_or(0);
-  return static_cast<uint32_t>(std::clamp(size, 0.0, 1e9));
-}
-
 uint32_t record_construction(Context& context, ObjectId id) {
   Run& run = context.recorder.run();
   BuiltLayer layer{.birth = run.births[id]};
@@ -62,88 +56,6 @@ uint32_t record_construction(Context& context, ObjectId id) {
   return static_cast<uint32_t>(run.layers.size() - 1);
 }
 
-/// Notes the call if the module is a member of the calling module that nothing looks after.
-void check_registration(Context& context, ObjectId id) {
-  if (context.heap[id].is_looked_after || context.open_calls.empty() ||
-      context.recorder.is_exploring())
-    return;
-  const ObjectId caller = context.recorder.scope(context.open_calls.back().scope).module;
-  const Object& holder = context.heap[caller];
-  if (caller == 0 || caller == id || !holder.record ||
-      parameters_of(context, caller).layout == Layout::kUnknown)
-    return;
-  const auto is_trained = [&](ObjectId part) {
-    const Tensor weights = parameters_of(context, part);
-    return context.heap[part].module->has_parameters && weights.needs_grad && !weights.is_unread;
-  };
-  for (const ir::Node& field : holder.record->fields) {
-    const Value member = context.heap.read_field(caller, field.name);
-    const Object* held = context.heap.first(member);
-    const Value modules = held != nullptr && !held->module
-                              ? context.store.read(context.heap.elements(member))
-                              : member;
-    if (!llvm::is_contained(modules.objects(), id) || parameters_of(context, caller).is_unread)
-      continue;
-    if (llvm::none_of(module_tree(context, id), is_trained)) return;
-    const Site call =
-        std::exchange(context.recorder.site, {holder.record.unit, nullptr, &field, &field});
-    context.recorder.record({.kind = OpKind::kUnregistered, .subject = id, .name = field.name},
-                            Launch::kNone);
-    context.recorder.site = call;
-  }
-}
-
-Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
-  static constexpr torch::Operator kScript{.work = torch::Work::kLayer,
-                                           .layer = torch::LayerKind::kScript};
-  const torch::ModuleInfo info = *context.heap[id].module;
-  const bool is_script = info.role == ModuleRole::kScript;
-  Operands operands(arguments.begin(), arguments.end());
-  if (tensors_in(context, operands).empty()) operands.assign(1, {Tensor{}});
-  if (info.has_parameters || is_script) operands.push_back({parameters_of(context, id)});
-  Value result = apply_operator(context, is_script ? "forward" : info.op, operands, nullptr,
-                                [&](Operation& operation) {
-                                  if (is_script) operation.op = &kScript;
-                                  if (!info.has_parameters) return;
-                                  operation.built_layer = context.heap[id].built_layer;
-                                  operation.in_size = size_argument(context, id, 0);
-                                  operation.out_size = size_argument(context, id, 1);
-                                  if (operation.layer() > torch::LayerKind::kProduct)
-                                    operation.in_size = 0;
-                                  if (operation.layer() != torch::LayerKind::kLinear) {
-                                    operation.result.last_size = 0;
-                                  }
-                                });
-  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && info.op != "linear") {
-    tensor->last_size = 0;
-  }
-  return result;
-}
-
-Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
-  const ModuleRole role = context.heap[id].module->role;
-  const Site site = context.recorder.site;
-  const ScopeId scope = context.recorder.enter(ScopeKind::kCall);
-  note_module_call(context, id);
-  Value result = arguments.empty() ? Value{} : arguments.front().value;
-  if (role == ModuleRole::kLayer || role == ModuleRole::kScript) {
-    result = run_layer(context, id, arguments);
-  } else {
-    Operands inputs(arguments.begin(), arguments.end());
-    for (const CellId cell : context.heap.elements(Value::object(id))) {
-      const Value member = context.store.read(cell);
-      result = member.is<Objects>() && member != Value::object(id)
-                   ? context.call_value(member, inputs)
-                   : Value{};
-      context.recorder.site = site;
-      if (result.is<Unknown>()) result = apply_operator(context, "relu", inputs);
-      inputs.assign(1, {result});
-    }
-  }
-  context.recorder.leave(scope);
-  return result;
-}
-
 Value register_tensor(Context& context, ObjectId id, const Call& call) {
   const auto* given = call.argument(1).as<Tensor>();
   Tensor tensor = given != nullptr ? *given : Tensor{.device = Device::kCpu};
@@ -156,6 +68,38 @@ Value register_tensor(Context& context, ObjectId id, const Call& call) {
     context.assign(call.arguments[1], tensor);
   }
   return tensor;
+}
+
+/// A module like the given one, with weights and a mode of its own.
+ObjectId clone_module(Context& context, ObjectId root) {
+  Heap& heap = context.heap;
+  llvm::MapVector<ObjectId, ObjectId> twins;
+  for (const ObjectId id : module_tree(context, root)) twins[id] = heap.create(heap[id].kind);
+  const auto twin_of = [&](ObjectId id) { return twins.contains(id) ? twins[id] : id; };
+  const auto redirect = [&](Value value) {
+    if (auto* tensor = value.as<Tensor>()) tensor->owner = twin_of(tensor->owner);
+    if (auto* held = value.as<Objects>()) llvm::transform(held->ids, held->ids.begin(), twin_of);
+    return value;
+  };
+  const auto copy = [&](CellId cell) {
+    const Value value = heap.copy(context.store.read(cell));
+    const Object* list = heap.first(value);
+    for (const CellId item : list != nullptr && !list->module ? heap.elements(value) : Place{}) {
+      context.store.write(item, redirect(context.store.read(item)));
+    }
+    return context.store.allocate(redirect(value), context.store.merge_of(cell));
+  };
+  for (const auto& [id, twin_id] : twins) {
+    Object& twin = heap[twin_id];
+    const Object born = std::exchange(twin, heap[id]);
+    twin.is_provisional = born.is_provisional;
+    twin.born_in = born.born_in;
+    for (CellId* cell : {&twin.weights, &twin.training}) *cell = copy(*cell);
+    for (auto& field : twin.fields) field.second = copy(field.second);
+    for (Item& item : twin.items) item.cell = copy(item.cell);
+    llvm::transform(twin.children, twin.children.begin(), twin_of);
+  }
+  return twins[root];
 }
 
 Value list_modules(Context& context, ObjectId id, std::string_view name) {
@@ -199,61 +143,11 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
   }
 }
 
-void note_module_call(Context& context, ObjectId id) {
-  Scope& scope = context.recorder.scope(context.recorder.scope());
-  scope.module = id;
-  scope.in_eval_mode = context.store.read(context.heap[id].training).constant() == 0;
-  check_registration(context, id);
-}
-
 Value make_script_module(Context& context, Device device) {
   const ObjectId id = context.heap.create(ObjectKind::kRecord);
   initialize_module(context, id, {.role = ModuleRole::kScript}, {});
   change_weights(context, id, {.device = device, .dtype = Dtype::kUnknown});
   return Value::object(id);
-}
-
-std::vector<ObjectId> module_tree(Context& context, ObjectId root) {
-  std::vector<ObjectId> tree = {root};
-  llvm::SmallDenseSet<ObjectId> seen = {root};
-  for (size_t next = 0; next < tree.size(); ++next) {
-    for (const ObjectId child : context.heap[tree[next]].children) {
-      if (seen.insert(child).second) tree.push_back(child);
-    }
-  }
-  return tree;
-}
-
-void change_weights(Context& context, ObjectId root, llvm::function_ref<void(Tensor&)> change) {
-  for (const ObjectId id : module_tree(context, root)) {
-    const CellId cell = context.heap[id].weights;
-    const Tensor before = *context.store.read(cell).as<Tensor>();
-    Tensor after = before;
-    change(after);
-    if (after != before) context.store.write(cell, after);
-  }
-}
-
-void change_weights(Context& context, ObjectId root, const Options& change) {
-  if (change.device) context.recorder.note_placement(*change.device);
-  change_weights(context, root, [&](Tensor& weights) {
-    weights.device = change.device.value_or(weights.device);
-    weights.dtype = change.dtype.value_or(weights.dtype);
-    weights.layout = change.layout.value_or(weights.layout);
-    weights.needs_grad = change.requires_grad.value_or(weights.needs_grad);
-  });
-}
-
-Tensor parameters_of(Context& context, ObjectId id) {
-  Tensor parameters = *context.store.read(context.heap[id].weights).as<Tensor>();
-  // A module that only holds others may have moved them one by one.
-  for (const ObjectId child : context.heap[id].children) {
-    const Tensor& theirs = *context.store.read(context.heap[child].weights).as<Tensor>();
-    if (theirs.device == Device::kGpu) parameters.device = Device::kGpu;
-  }
-  parameters.role = TensorRole::kParameter;
-  parameters.owner = id;
-  return parameters;
 }
 
 std::optional<Value> call_module_method(Context& context, ObjectId id, const Call& call) {
@@ -277,8 +171,7 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
   }
   if (name == "to") {
     Options change = options_in(call.arguments);
-    if (change == Options{})
-      change.device = call.argument(0).is<Text>() ? Device::kGpu : Device::kUnknown;
+    if (change == Options{}) change.device = device_named_by(call.argument(0));
     change_weights(context, id, change);
     return Value{};
   }
@@ -297,7 +190,12 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
   if (is_one_of(name, "modules children named_modules named_children")) {
     return list_modules(context, id, name);
   }
-  if (is_one_of(name, "as clone copy deepcopy shared_from_this") ||
+  if (is_one_of(name, "clone deepcopy")) {
+    const Value twin = Value::object(clone_module(context, id));
+    change_weights(context, twin.objects().front(), options_in(call.arguments));
+    return twin;
+  }
+  if (is_one_of(name, "as copy shared_from_this") ||
       (is_one_of(name, "ptr get") && call.arguments.empty())) {
     Value same = self;
     same.may_be_null = name == "as";

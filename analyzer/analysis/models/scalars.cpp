@@ -116,7 +116,9 @@ std::optional<Scalar> equality(const Operand& left, const Operand& right) {
     const Options& other = *right.value.as<Options>();
     same = same_known(one.device, other.device);
     // Half may stand for "half or not", and kInteger for several types.
-    const auto is_exact = [](std::optional<Dtype> dtype) { return dtype >= Dtype::kFloat; };
+    const auto is_exact = [](std::optional<Dtype> dtype) {
+      return dtype && is_full_precision(*dtype);
+    };
     if (!same && is_exact(one.dtype) && is_exact(other.dtype)) same = one.dtype == other.dtype;
   } else if (left.value.is<Text>() && right.value.is<Text>()) {
     const auto one = left.value.as<Text>()->constant;

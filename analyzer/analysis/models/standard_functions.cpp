@@ -86,7 +86,7 @@ std::optional<Value> call_standard_function(Context& context, const Call& call) 
   if (name == "get") {
     if (!call.argument(0).is<Objects>()) return call.argument(0);
     const Value index = Value::number(call.node != nullptr ? call.node->number : 0);
-    return context.store.read(context.heap.elements(call.argument(0), index));
+    return context.refer_to(context.heap.elements(call.argument(0), index));
   }
   if (is_one_of(name, "make_tuple make_pair")) {
     llvm::SmallVector<Value, 3> items;

@@ -7,13 +7,6 @@ namespace trainlint::analysis {
 /// Any method of `at::Tensor`.
 Value call_tensor_method(Context& context, const Call& call);
 
-/// `tensor[index]` or `tensor.index({...})`.
-Tensor index_tensor(Context& context, std::string_view name, const Tensor& tensor,
-                    const Value& index);
-
-/// `tensor[i] = value`, and assignment to any other temporary view.
-void write_into_view(Context& context, const Tensor& view, const Operand& value);
-
 /// `stream << tensor`, and other ways of turning its contents into text.
 void print_tensor(Context& context, const Tensor& tensor);
 

@@ -39,12 +39,7 @@ Wait wait_of(const Operation& operation, llvm::ArrayRef<Operand> operands) {
   }
   if (!waits) return Wait::kNone;
   if (operation.op->yields == Yields::kHostValue) return Wait::kValue;
-  const bool sized_by_data =
-      operation.name.find("unique") != std::string_view::npos ||
-      is_one_of(operation.name,
-                "nonzero nonzero_numpy argwhere where masked_select bincount one_hot "
-                "repeat_interleave to_sparse");
-  return sized_by_data ? Wait::kShape : Wait::kCheck;
+  return operation.op->is_sized_by_data ? Wait::kShape : Wait::kCheck;
 }
 
 Value package(Context& context, const torch::Operator& op, std::string_view name,
@@ -114,6 +109,15 @@ void describe_arguments(Context& context, llvm::ArrayRef<Operand> operands, Oper
     operation.result.is_scaled = is_loss_scaling(operation, operands);
 }
 
+bool asks_for_in_place(Context& context, const Operand& argument) {
+  const Object* settings = context.heap.first(argument.value);
+  if (settings == nullptr || !torch::is_settings_class(settings->library_class)) return false;
+  const bool is_first_setting =
+      settings->library_class.ends_with("ReLUOptions") && settings->items.size() == 1;
+  const CellId flag = is_first_setting ? settings->items[0].cell : settings->field("inplace");
+  return flag != 0 && context.store.read(flag).constant() != 0;
+}
+
 Launch launch_of(const Operation& operation) {
   if (operation.op->work == Work::kView || operation.name.find("empty") != std::string_view::npos ||
       operation.name == "from_blob") {
@@ -132,8 +136,8 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
   const llvm::SmallVector<Tensor, 4> inputs = tensors_in(context, operands);
   Operation operation = operation_on(context, name, inputs);
   operation.op = op != nullptr ? op : &kUnlisted;
-  operation.is_in_place =
-      name.ends_with('_') && !operands.empty() && operands[0].value.is<Tensor>();
+  operation.is_in_place = !operands.empty() && operands[0].value.is<Tensor>() &&
+                          (name.ends_with('_') || asks_for_in_place(context, operands.back()));
   if (!operation.op->keeps_layout) operation.result.layout = Layout::kContiguous;
   if (operation.layer() == LayerKind::kProduct || operation.layer() == LayerKind::kLinear) {
     const bool adds_bias = name.find("add") != std::string_view::npos && inputs.size() > 1;
@@ -186,7 +190,7 @@ Value apply_tensor_operator(Context& context, std::string_view op,
                          .Cases({"&=", "|=", "^="}, "bitwise_and_")
                          .Default("bitwise_and");
   Value result = apply_operator(context, name, operands);
-  // Whole numbers times a fraction are no longer a mask or an index.
+  // Arithmetic with a number turns a mask into numbers, which select nothing as an index.
   auto* tensor = result.as<Tensor>();
   const bool has_number =
       llvm::any_of(operands, [](const Operand& o) { return o.value.is<Scalar>(); });

@@ -7,6 +7,10 @@ namespace trainlint::analysis {
 
 using torch::is_one_of;
 
+Device device_named_by(const Value& argument) {
+  return argument.is<Text>() ? Device::kGpu : Device::kUnknown;
+}
+
 std::optional<Value> apply_options_call(const Options& self, std::string_view name,
                                         const Call& call) {
   if (call.arguments.empty()) {
@@ -25,8 +29,7 @@ std::optional<Value> apply_options_call(const Options& self, std::string_view na
   const Options given = options_in(call.arguments);
   const bool flag = call.argument(0).constant().value_or(1) != 0;
   if (name == "device") {
-    const Device unnamed = call.argument(0).is<Text>() ? Device::kGpu : Device::kUnknown;
-    return self.with({.device = given.device.value_or(unnamed)});
+    return self.with({.device = given.device.value_or(device_named_by(call.argument(0)))});
   }
   if (name == "dtype") return self.with({.dtype = given.dtype.value_or(Dtype::kUnknown)});
   if (name == "pinned_memory") return self.with({.pinned = flag});

@@ -6,6 +6,9 @@ namespace trainlint::analysis {
 
 inline constexpr Options kChosenAtRunTime{.device = Device::kGpu};
 
+/// The device for an argument that is no known one. A name that is read at run time may be a GPU's.
+Device device_named_by(const Value& argument);
+
 /// `device(...)`, `dtype(...)` and the rest, as methods of TensorOptions or as free functions.
 std::optional<Value> apply_options_call(const Options& self, std::string_view name,
                                         const Call& call);

@@ -78,7 +78,6 @@ void describe_view(Context& context, llvm::ArrayRef<Operand> operands, Operation
     result.rank =
         is_one_of(name, "t transpose permute slice narrow") ? input.rank : Tensor::kUnknownRank;
     result.last_size = 0;
-    result.owner = input.owner;
   }
   if (operands.size() < 2) return;
   if (name == "unsqueeze" && operands[1].value.constant() == 0) result.last_size = input.last_size;
@@ -100,8 +99,8 @@ Dtype dtype_under_policy(const Operation& operation, const Modes& modes) {
       operation.layer() == LayerKind::kScript) {
     return modes.autocast_dtype;
   }
-  const bool is_whole = plain == Dtype::kBool || plain == Dtype::kInteger;
-  return operation.op->policy == torch::CastPolicy::kFp32 && !is_whole ? Dtype::kFloat : plain;
+  return operation.op->policy == torch::CastPolicy::kFp32 && !is_whole(plain) ? Dtype::kFloat
+                                                                              : plain;
 }
 
 void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
@@ -109,23 +108,21 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
   const torch::Operator& op = *operation.op;
   Tensor& result = operation.result;
   const bool keeps_input_dtype =
-      operation.is_in_place ||
-      (op.layer >= LayerKind::kBatchNorm && op.layer <= LayerKind::kDropout) ||
+      operation.is_in_place || is_norm_or_dropout(op.layer) ||
       is_one_of(operation.name, "gather index_select masked_select masked_fill take");
   if (keeps_input_dtype) result.dtype = operation.input.dtype;
   if (op.layer == LayerKind::kEmbedding && operation.has_weights)
     result.dtype = operation.weights.dtype;
   if (!operation.is_in_place)
     result.dtype = dtype_under_policy(operation, context.recorder.modes());
-  const bool is_whole = result.dtype == Dtype::kBool || result.dtype == Dtype::kInteger;
-  if (op.yields == Yields::kFloating && is_whole) result.dtype = Dtype::kFloat;
+  if (op.yields == Yields::kFloating && is_whole(result.dtype)) result.dtype = Dtype::kFloat;
   if (op.yields == Yields::kMask) result.dtype = Dtype::kBool;
   if (op.yields == Yields::kIndices) result.dtype = Dtype::kInteger;
   if (op.work == Work::kReduction && result.dtype == Dtype::kBool && op.yields != Yields::kMask) {
     result.dtype = Dtype::kInteger;
   }
   if (op.work == Work::kReduction) result.dtype = options_in(operands).dtype.value_or(result.dtype);
-  if (result.dtype == Dtype::kBool || result.dtype == Dtype::kInteger) result.needs_grad = false;
+  if (is_whole(result.dtype)) result.needs_grad = false;
   if (op.work == Work::kLayer) result.is_activation = result.is_activation || operation.has_weights;
   if (is_one_of(operation.name, "isfinite isnan isinf")) result.is_finite_test = true;
 

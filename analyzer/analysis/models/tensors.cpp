@@ -36,10 +36,18 @@ llvm::SmallVector<Tensor, 4> tensors_in(Context& context, llvm::ArrayRef<Operand
   return tensors;
 }
 
+Tensor representative(Context& context, llvm::ArrayRef<Operand> operands) {
+  const llvm::SmallVector<Tensor, 4> tensors = tensors_in(context, operands);
+  Value joined = tensors.empty() ? Tensor{} : tensors.front();
+  for (const Tensor& tensor : tensors) joined = join(joined, tensor);
+  return *joined.as<Tensor>();
+}
+
 Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<Tensor> inputs) {
   Operation operation{.name = name};
   if (inputs.empty()) return operation;
   operation.input = inputs.front();
+  operation.tensor_count = inputs.size();
   Tensor& result = operation.result;
   result = {
       .device = device_of(inputs), .dtype = inputs.front().dtype, .layout = inputs.front().layout};

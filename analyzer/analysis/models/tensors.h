@@ -11,6 +11,9 @@ Tensor current(Context& context, Tensor tensor);
 /// The tensors among the operands, those inside lists included.
 llvm::SmallVector<Tensor, 4> tensors_in(Context& context, llvm::ArrayRef<Operand> operands);
 
+/// One tensor that stands for all those among the operands.
+Tensor representative(Context& context, llvm::ArrayRef<Operand> operands);
+
 /// An operation on `inputs` whose result has what an elementwise operator's would.
 Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<Tensor> inputs);
 

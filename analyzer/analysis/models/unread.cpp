@@ -1,9 +1,9 @@
 #include "analyzer/analysis/models/unread.h"
 
-#include "analyzer/analysis/models/modules.h"
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {

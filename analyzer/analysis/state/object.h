@@ -13,8 +13,8 @@ namespace trainlint::analysis {
 
 enum class ObjectKind : uint8_t {
   kRecord,    ///< An instance of a class, the project's or a library's.
-  kSequence,  ///< Also loaders, and maps, whose entries are their items.
-  kMap,
+  kSequence,  ///< Also loaders.
+  kMap,       ///< Its items are the mapped values.
   kTuple,
   kTie,  ///< A tuple of references.
   kFunction,

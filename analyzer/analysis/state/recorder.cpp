@@ -61,7 +61,7 @@ Surroundings Recorder::surroundings() const {
   const Scope& here = run_.scopes[scope_];
   Surroundings around = here.above;
   if (here.kind == ScopeKind::kLoop) around.loop = scope_;
-  if (here.is_occasional() || here.resets_its_test) around.rare = scope_;
+  if (here.is_occasional() || here.is_on_interval()) around.rare = scope_;
   if (here.kind != ScopeKind::kCall && !here.is_certain) around.uncertain = scope_;
   if (here.module != 0 && around.model_call == 0) around.model_call = scope_;
   return around;

@@ -29,6 +29,8 @@ struct Surroundings {
 
 /// One link in the calling context of an operation. A parent's id is less than its children's.
 struct Scope {
+  static constexpr ScopeId kEveryLoop = 1;
+
   ScopeKind kind = ScopeKind::kRoot;
   ScopeId parent = 0;
   Surroundings above;
@@ -63,6 +65,8 @@ struct Scope {
   [[nodiscard]] bool is_occasional() const {
     return is_rare || ((resets_its_test || is_signalled) && !reaches_backward);
   }
+  /// Whether an interval guards it, even if it trains.
+  [[nodiscard]] bool is_on_interval() const { return is_rare || resets_its_test; }
 };
 
 enum class OpKind : uint8_t {
@@ -133,7 +137,8 @@ struct Operation {
   Tensor result;
   uint32_t in_size = 0;  ///< A layer's channels or features, where known.
   uint32_t out_size = 0;
-  llvm::SmallVector<OpId, 2> operands;
+  unsigned tensor_count = 0;
+  llvm::SmallVector<OpId, 2> operands;  ///< The origins of those tensors, where known.
 
   Site site;
   ScopeId scope = 0;
@@ -143,6 +148,9 @@ struct Operation {
   [[nodiscard]] bool does(torch::Work work) const { return op != nullptr && op->work == work; }
   [[nodiscard]] torch::LayerKind layer() const {
     return op != nullptr ? op->layer : torch::LayerKind::kNone;
+  }
+  [[nodiscard]] torch::CastPolicy policy() const {
+    return op != nullptr ? op->policy : torch::CastPolicy::kNone;
   }
 };
 

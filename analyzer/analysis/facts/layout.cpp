@@ -1,0 +1,43 @@
+#include "analyzer/analysis/facts/layout.h"
+
+#include <algorithm>
+
+namespace trainlint::analysis {
+namespace {
+
+using torch::LayerKind;
+
+bool may_be_channels_last(const Run& run, const Tensor& tensor) {
+  return tensor.layout == Layout::kChannelsLast || tensor.is_unread ||
+         (tensor.layout == Layout::kUnknown && run.mentions_channels_last);
+}
+
+bool would_gain(const Run& run, const Operation& conv) {
+  constexpr uint32_t kFewestChannels = 64;
+  const torch::Dtype dtype = conv.result.dtype;
+  if (!conv.has_weights || !run.may_be_on_gpu(conv.result) || dtype == torch::Dtype::kDouble)
+    return false;
+  const bool is_narrow = conv.in_size != 0 && conv.out_size != 0 &&
+                         std::max(conv.in_size, conv.out_size) < kFewestChannels;
+  return torch::is_half(dtype) || (!is_narrow && !run.cudnn_tf32_off);
+}
+
+}  // namespace
+
+bool runs_in_nchw(const Run& run, const ModelCall& call) {
+  bool gains = false;
+  for (const Operation* layer : call.layers) {
+    if (layer->layer() == LayerKind::kInstanceNorm || layer->layer() == LayerKind::kGroupNorm)
+      return false;
+    if (layer->layer() != LayerKind::kConv) continue;
+    // A fixed filter says nothing of how the model's weights were converted.
+    if (may_be_channels_last(run, layer->input) ||
+        (layer->has_weights && may_be_channels_last(run, layer->weights))) {
+      return false;
+    }
+    gains = gains || would_gain(run, *layer);
+  }
+  return gains;
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,100 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/autograd.h"
+#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensor_operators.h"
+#include "analyzer/analysis/models/tensor_transfers.h"
+#include "analyzer/ir/queries.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+namespace {
+
+using ir::Kind;
+
+/// Assigning to such a result copies into its memory; to any other call's, it rebinds a variable.
+bool makes_view(const ir::Node& target) {
+  if (target.kind == Kind::kIndex) return true;
+  const std::string_view name = torch::leaf_of(target.name);
+  return torch::find_operator(name) != nullptr || torch::is_one_of(name, "index grad mutable_grad");
+}
+
+}  // namespace
+
+Operand Interpreter::assignment(const ir::Node& node) {
+  const Operand source = operand(node.children[1]);
+  Operand target = operand(node.children[0]);
+  point_at(node);
+  const std::string_view op = node.name;
+  if (op == "=") {
+    const Object* tie = target.place.empty() ? heap.first(target.value) : nullptr;
+    if (tie != nullptr && tie->kind == ObjectKind::kTie) {
+      assign_through(*tie, source.value);
+    } else if (target.place.empty() && target.value.is<Tensor>()) {
+      if (makes_view(node.children[0])) write_into_view(*this, *target.value.as<Tensor>(), source);
+    } else {
+      const bool copies = !source.place.empty() && target.type->wrapper == ir::Wrapper::kNone &&
+                          is_object(target.type->kind);
+      if (node.children[1].kind == Kind::kBinary && node.children[1].name == "+" &&
+          node.children[1].children[0].kind == node.children[0].kind &&
+          node.children[1].children[0].name == node.children[0].name) {
+        note_sum(target, source.value);
+      }
+      target.value = adapt(copies ? heap.copy(source.value) : source.value, *target.type);
+      assign(target, target.value);
+    }
+    return target;
+  }
+  if (target.value.is<Tensor>() || source.value.is<Tensor>()) {
+    if (!target.value.is<Tensor>()) target.value = source.value;
+    const Value result = apply_tensor_operator(*this, op, {target, source});
+    if (op == "+=") note_sum(target, result);
+    target.value = result;
+    return target;
+  }
+  target.value = apply_scalar_operator(*this, op.substr(0, op.size() - 1), target, source);
+  if (op == "+=" && source.value.constant() == 1) {
+    for (const CellId cell : target.place) store.write(cell, target.value);
+  } else {
+    assign(target, target.value);
+  }
+  return target;
+}
+
+void Interpreter::assign_through(const Object& tie, const Value& whole) {
+  for (const auto& [i, item] : llvm::enumerate(tie.items)) {
+    const Place cells = heap.elements(whole, Value::number(static_cast<double>(i)));
+    const Value part = whole.is<Tensor>() ? whole : store.read(cells);
+    const Object* nested = heap.first(store.read(item.cell));
+    if (nested != nullptr && nested->kind == ObjectKind::kTie && nested != &tie) {
+      assign_through(*nested, part);
+    } else {
+      assign({.place = {item.cell}}, part);
+    }
+  }
+}
+
+void Interpreter::assign(const Operand& target, Value value) {
+  if (target.place.size() == 1) recorder.note_reset(target.place.front());
+  const auto* tensor = value.as<Tensor>();
+  // Of several cells only one is written; but a list that is moved to the host is moved whole.
+  const bool replaces =
+      target.place.size() == 1 || (tensor != nullptr && tensor->device == Device::kCpu);
+  for (const CellId cell : target.place) {
+    store.write(cell, replaces ? value : join(store.read(cell), value));
+  }
+}
+
+void Interpreter::note_sum(const Operand& sum, const Value& total) {
+  const auto* before = sum.value.as<Tensor>();
+  if (before == nullptr || !total.is<Tensor>() || sum.place.size() != 1) return;
+  const Tick started = recorder.run().operations[before->origin].tick;
+  note_kept(*this, *total.as<Tensor>(), [&](ScopeId loop) {
+    // A sum that is started afresh in each pass does not outlive it, wherever it is declared.
+    return store.existed_before(sum.place.front(), recorder.scope(loop).first_cell) &&
+           started < recorder.scope(loop).begin;
+  });
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,108 @@
+#include "analyzer/analysis/models/module_calls.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/models/tensor_operators.h"
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
+
+namespace trainlint::analysis {
+namespace {
+
+using torch::ModuleRole;
+
+/// Notes the call if the module is a member of the calling module that nothing looks after.
+void check_registration(Context& context, ObjectId id) {
+  if (context.heap[id].is_looked_after || context.open_calls.empty() ||
+      context.recorder.is_exploring())
+    return;
+  const ObjectId caller = context.recorder.scope(context.open_calls.back().scope).module;
+  const Object& holder = context.heap[caller];
+  if (caller == 0 || caller == id || !holder.record ||
+      parameters_of(context, caller).layout == Layout::kUnknown)
+    return;
+  const auto is_trained = [&](ObjectId part) {
+    const Tensor weights = parameters_of(context, part);
+    return context.heap[part].module->has_parameters && weights.needs_grad && !weights.is_unread;
+  };
+  for (const ir::Node& field : holder.record->fields) {
+    const Value member = context.heap.read_field(caller, field.name);
+    const Object* held = context.heap.first(member);
+    const Value modules = held != nullptr && !held->module
+                              ? context.store.read(context.heap.elements(member))
+                              : member;
+    if (!llvm::is_contained(modules.objects(), id) || parameters_of(context, caller).is_unread)
+      continue;
+    if (llvm::none_of(module_tree(context, id), is_trained)) return;
+    const Site call =
+        std::exchange(context.recorder.site, {holder.record.unit, nullptr, &field, &field});
+    context.recorder.record({.kind = OpKind::kUnregistered, .subject = id, .name = field.name},
+                            Launch::kNone);
+    context.recorder.site = call;
+  }
+}
+
+Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
+  static constexpr torch::Operator kScript{.work = torch::Work::kLayer,
+                                           .layer = torch::LayerKind::kScript};
+  const torch::ModuleInfo info = *context.heap[id].module;
+  const bool is_script = info.role == ModuleRole::kScript;
+  Operands operands(arguments.begin(), arguments.end());
+  if (tensors_in(context, operands).empty()) operands.assign(1, {Tensor{}});
+  if (info.has_parameters || is_script) operands.push_back({parameters_of(context, id)});
+  Value result = apply_operator(context, is_script ? "forward" : info.op, operands, nullptr,
+                                [&](Operation& operation) {
+                                  if (is_script) operation.op = &kScript;
+                                  if (!info.has_parameters) return;
+                                  operation.built_layer = context.heap[id].built_layer;
+                                  operation.in_size = size_argument(context, id, 0);
+                                  operation.out_size = size_argument(context, id, 1);
+                                  if (!has_widths(operation.layer())) operation.in_size = 0;
+                                });
+  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && info.op != "linear") {
+    tensor->last_size = 0;
+  }
+  return result;
+}
+
+}  // namespace
+
+uint32_t size_argument(Context& context, ObjectId layer, size_t index) {
+  const Object* settings = context.heap.first(context.heap.read_field(layer, "options"));
+  if (settings == nullptr || index >= settings->items.size()) return 0;
+  const double size = context.store.read(settings->items[index].cell).constant().value_or(0);
+  return static_cast<uint32_t>(std::clamp(size, 0.0, 1e9));
+}
+
+void note_module_call(Context& context, ObjectId id) {
+  Scope& scope = context.recorder.scope(context.recorder.scope());
+  scope.module = id;
+  scope.in_eval_mode = context.store.read(context.heap[id].training).constant() == 0;
+  check_registration(context, id);
+}
+
+Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
+  const ModuleRole role = context.heap[id].module->role;
+  const Site site = context.recorder.site;
+  const ScopeId scope = context.recorder.enter(ScopeKind::kCall);
+  note_module_call(context, id);
+  Value result = arguments.empty() ? Value{} : arguments.front().value;
+  if (role == ModuleRole::kLayer || role == ModuleRole::kScript) {
+    result = run_layer(context, id, arguments);
+  } else {
+    Operands inputs(arguments.begin(), arguments.end());
+    for (const CellId cell : context.heap.elements(Value::object(id))) {
+      const Value member = context.store.read(cell);
+      result = member.is<Objects>() && member != Value::object(id)
+                   ? context.call_value(member, inputs)
+                   : Value{};
+      context.recorder.site = site;
+      if (result.is<Unknown>()) result = apply_operator(context, "relu", inputs);
+      inputs.assign(1, {result});
+    }
+  }
+  context.recorder.leave(scope);
+  return result;
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,39 @@
+#include "analyzer/analysis/models/optimizers.h"
+
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+
+void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
+  context.heap.field(id, "(parameters)", arguments.empty() ? Value{} : arguments.front().value);
+  Operation made =
+      operation_on(context, "an optimizer", {representative(context, arguments.take_front())});
+  made.kind = OpKind::kMakeOptimizer;
+  made.subject = id;
+  const Object* settings = arguments.size() > 1 ? context.heap.first(arguments[1].value) : nullptr;
+  const CellId momentum = settings != nullptr ? settings->field("momentum") : 0;
+  made.has_state = !context.heap[id].library_class.ends_with("SGD") ||
+                   (momentum != 0 && context.store.read(momentum).constant() != 0);
+  context.recorder.record(std::move(made), Launch::kNone);
+}
+
+std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
+  if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
+  Value parameters = context.heap.read_field(optimizer, "(parameters)");
+  if (call.name == "parameters") return parameters;
+  if (call.name == "zero_grad") {
+    context.recorder.note(OpKind::kZeroGrad, optimizer);
+    return Value{};
+  }
+  const Site site = context.recorder.site;
+  Value loss = call.argument(0).is<Objects>() ? context.call_value(call.argument(0), {}) : Value{};
+  context.recorder.site = site;
+  Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
+  operation.kind = OpKind::kUpdate;
+  operation.subject = optimizer;
+  context.recorder.record(std::move(operation), Launch::kHeavy);
+  return loss;
+}
+
+}  // namespace trainlint::analysis

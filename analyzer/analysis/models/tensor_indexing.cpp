@@ -1,0 +1,102 @@
+#include "analyzer/analysis/models/tensor_indexing.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/models/tensor_transfers.h"
+#include "analyzer/analysis/models/tensors.h"
+
+namespace trainlint::analysis {
+namespace {
+
+struct Indexing {
+  llvm::SmallVector<Tensor, 4> tensors;
+  int integers = 0;
+  bool has_others = false;
+  ScopeId counter_of = 0;
+};
+
+Indexing read_indices(Context& context, const Value& index) {
+  Indexing indexing;
+  const auto add = [&](const Value& part) {
+    if (const auto* tensor = part.as<Tensor>()) {
+      indexing.tensors.push_back(current(context, *tensor));
+      indexing.counter_of = std::max(indexing.counter_of, tensor->element_of);
+    } else if (const auto* number = part.as<Scalar>()) {
+      ++indexing.integers;
+      indexing.counter_of = std::max(indexing.counter_of, number->counter_of);
+    } else {
+      indexing.has_others = true;
+    }
+  };
+  if (!index.is<Objects>()) add(index);
+  for (const CellId cell : context.heap.elements(index)) add(context.store.read(cell));
+  return indexing;
+}
+
+Operation indexing_operation(Context& context, std::string_view name, const Tensor& tensor,
+                             const Indexing& indexing) {
+  llvm::SmallVector<Tensor, 4> inputs = {tensor};
+  llvm::append_range(inputs, indexing.tensors);
+  Operation operation = operation_on(context, name, inputs);
+  operation.op = torch::find_operator(indexing.tensors.empty() ? "select" : "gather");
+  operation.result = tensor;
+  operation.result.last_size = 0;
+  const bool only_integers = indexing.tensors.empty() && !indexing.has_others;
+  operation.result.rank = only_integers && tensor.rank >= indexing.integers
+                              ? static_cast<int8_t>(tensor.rank - indexing.integers)
+                              : Tensor::kUnknownRank;
+  operation.result.element_of = std::max(tensor.element_of, indexing.counter_of);
+  for (const Tensor& index : indexing.tensors) {
+    operation.result.role = TensorRole::kData;
+    operation.result.pinning = Pinning::kUnknown;
+    if (index.device == Device::kGpu && tensor.device == Device::kUnknown) {
+      operation.input.device = operation.result.device = Device::kGpu;
+    }
+    if (index.device == Device::kCpu) {
+      if (index.rank != 0 && tensor.device == Device::kGpu) operation.wait = Wait::kHostIndex;
+      // A tensor of unknown origin that is indexed from the host most likely lives there.
+      if (index.rank != 0 && tensor.device == Device::kUnknown)
+        operation.result.device = Device::kCpu;
+    } else if (index.dtype == Dtype::kBool) {
+      operation.wait = Wait::kMaskIndex;
+    } else if (index.rank == 0 || name == "operator[]") {
+      operation.wait = Wait::kScalarIndex;
+      operation.input = index;
+    }
+  }
+  return operation;
+}
+
+}  // namespace
+
+Tensor index_tensor(Context& context, std::string_view name, const Tensor& tensor,
+                    const Value& index) {
+  const Indexing indexing = read_indices(context, index);
+  return finish(context, indexing_operation(context, name, current(context, tensor), indexing),
+                indexing.tensors.empty() ? Launch::kNone : Launch::kLight);
+}
+
+Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
+  const Indexing indexing = read_indices(context, call.argument(0));
+  Operation operation = indexing_operation(context, call.name, tensor, indexing);
+  operation.is_in_place = true;
+  const auto* value = call.argument(1).as<Tensor>();
+  if (value != nullptr && value->origin != 0) operation.operands.push_back(value->origin);
+  if (call.argument(1).is<Scalar>()) {
+    // Through one mask it becomes masked_fill; elsewhere the number is uploaded first.
+    if (operation.wait == Wait::kMaskIndex && indexing.tensors.size() == 1) {
+      operation.wait = Wait::kNone;
+    } else if (!indexing.tensors.empty() ? indexing.tensors[0].dtype == Dtype::kInteger
+                                         : operation.result.rank == 0) {
+      operation.wait = Wait::kHostIndex;
+    }
+  } else if (value != nullptr && value->device == Device::kCpu && value->rank != 0 &&
+             tensor.device == Device::kGpu && operation.wait == Wait::kNone) {
+    describe_transfer(operation, Device::kCpu, Device::kGpu, false);
+  }
+  operation.input.element_of = operation.result.element_of;
+  operation.result = tensor;
+  return finish(context, std::move(operation), Launch::kLight);
+}
+
+}  // namespace trainlint::analysis

@@ -1,0 +1,107 @@
+#include "analyzer/analysis/models/tensor_transfers.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/models/autograd.h"
+#include "analyzer/analysis/models/tensor_operators.h"
+#include "analyzer/analysis/models/tensor_options.h"
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
+
+namespace trainlint::analysis {
+namespace {
+
+Options conversion_target(Context& context, const Call& call) {
+  if (call.name == "cpu") return {.device = Device::kCpu};
+  if (call.name == "cuda") return {.device = Device::kGpu};
+  if (const auto* other = call.argument(0).as<Tensor>())
+    return options_of(current(context, *other));
+  Options target = options_in(call.arguments);
+  if (call.name == "to" && !call.argument(0).is<Options>() && !target.device) {
+    target.device = device_named_by(call.argument(0));
+  }
+  return target;
+}
+
+/// Whether the device is a member, as in `x.to(device_)`. Such code means to bring its input to
+/// where the object works, and is no download where that happens to be the CPU.
+bool goes_to_a_setting(const Call& call) {
+  const ir::Node* target = call.arguments.empty() ? nullptr : call.arguments.front().node;
+  while (target != nullptr && target->kind == ir::Kind::kConstruct &&
+         target->children.size() == 1) {
+    target = target->children.data();
+  }
+  return target != nullptr && target->kind == ir::Kind::kField && call.argument(0).is<Options>();
+}
+
+}  // namespace
+
+bool is_non_blocking(llvm::ArrayRef<Operand> arguments) {
+  for (const Operand& argument : llvm::drop_begin(arguments, arguments.empty() ? 0 : 1)) {
+    if (argument.value.is<Scalar>()) return argument.value.constant().value_or(1) != 0;
+  }
+  return false;
+}
+
+void describe_transfer(Operation& operation, Device from, Device to, bool non_blocking) {
+  if (to == Device::kCpu && from != Device::kCpu) {
+    operation.kind = OpKind::kDownload;
+    if (!non_blocking) operation.wait = Wait::kValue;
+  } else if (to == Device::kGpu && from != Device::kGpu) {
+    operation.kind = OpKind::kUpload;
+    if (!non_blocking) operation.wait = Wait::kUpload;
+  }
+}
+
+Tensor convert(Context& context, const Call& call, const Tensor& source) {
+  const Options target = conversion_target(context, call);
+  Operation operation = operation_on(context, call.name, {source});
+  Tensor& result = operation.result;
+  result.device = target.device.value_or(source.device);
+  result.dtype = target.dtype.value_or(source.dtype);
+  result.layout = target.layout.value_or(source.layout);
+  result.role = source.role;
+  result.is_scaled = source.is_scaled;
+  if (target.device) context.recorder.note_placement(*target.device);
+  if (target.layout == Layout::kChannelsLast && source.owner != 0) {
+    change_weights(context, source.owner, {.layout = Layout::kChannelsLast});
+  }
+  operation.kind = target.dtype ? OpKind::kCast : OpKind::kOther;
+  if (result.device != source.device && !source.is_empty) {
+    describe_transfer(operation, source.device, result.device, is_non_blocking(call.arguments));
+    if (operation.wait == Wait::kValue && goes_to_a_setting(call)) operation.wait = Wait::kUnseen;
+  } else if (result.dtype == source.dtype && result.device == Device::kCpu) {
+    result.pinning = source.pinning;
+  }
+  const bool changes = result.device != source.device || result.dtype != source.dtype ||
+                       result.layout != source.layout;
+  const bool is_async_download =
+      operation.kind == OpKind::kDownload && operation.wait == Wait::kNone;
+  Tensor converted =
+      finish(context, std::move(operation), changes ? Launch::kLight : Launch::kNone);
+  if (is_async_download) converted.pinning = Pinning::kPinned;
+  return converted;
+}
+
+Value copy_into(Context& context, std::string_view name, const Tensor& target, const Tensor& source,
+                bool non_blocking) {
+  Operation operation = operation_on(context, name, {source, target});
+  operation.kind = OpKind::kOther;
+  operation.is_in_place = true;
+  operation.result = target;
+  if (source.device != Device::kUnknown) {
+    describe_transfer(operation, source.device, target.device, non_blocking);
+  }
+  return finish(context, std::move(operation), Launch::kLight);
+}
+
+void write_into_view(Context& context, const Tensor& view, const Operand& value) {
+  note_write(context, view);
+  if (const auto* source = value.value.as<Tensor>()) {
+    copy_into(context, "operator=", current(context, view), current(context, *source), false);
+  } else {
+    apply_operator(context, "fill_", {{view}, value});
+  }
+}
+
+}  // namespace trainlint::analysis

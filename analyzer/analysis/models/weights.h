@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analyzer/analysis/models/context.h"
+
+// A module's parameters and buffers.
+namespace trainlint::analysis {
+
+/// The module and everything registered under it, each once.
+std::vector<ObjectId> module_tree(Context& context, ObjectId root);
+
+/// Moves, casts or converts the weights of a module and of all that it registered.
+void change_weights(Context& context, ObjectId root, const Options& change);
+void change_weights(Context& context, ObjectId root, llvm::function_ref<void(Tensor&)> change);
+
+/// One tensor that stands for all the module's parameters.
+Tensor parameters_of(Context& context, ObjectId id);
+
+}  // namespace trainlint::analysis

@@ -25,6 +25,7 @@ target_include_directories(probe_base INTERFACE ${repository_root})
 
 # Traces, verdicts and reports: what trainlint shares with trainlint-probe.
 add_library(probe_verdicts STATIC
+  analysis/analysis.cpp
   analysis/kernels.cpp
   analysis/overhead.cpp
   analysis/profile.cpp
@@ -32,6 +33,7 @@ add_library(probe_verdicts STATIC
   analysis/run.cpp
   analysis/summary.cpp
   analysis/waits.cpp
+  assessment/assessment.cpp
   files.cpp
   report/diff.cpp
   report/html.cpp
@@ -41,8 +43,8 @@ add_library(probe_verdicts STATIC
   report/timeline.cpp
   report/wording.cpp
   symbol_names.cpp
+  text.cpp
   trace/trace_file.cpp
-  verdicts/assessment.cpp
   verdicts/case.cpp
   verdicts/findings.cpp
   verdicts/intervals.cpp

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace trainlint::probe {
 
@@ -14,9 +13,5 @@ std::optional<std::string> try_read_file(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path, std::string_view what);
 /// Replaces the file whole or not at all. Throws Error.
 void write_file(const std::filesystem::path& path, std::string_view content);
-
-/// Without line ends.
-std::vector<std::string_view> split_lines(std::string_view text);
-std::string_view trimmed(std::string_view text);
 
 }  // namespace trainlint::probe

@@ -31,8 +31,7 @@ add_subdirectory(fuzz)
 # Scripts build these, each against a LibTorch of its own. The target gives clang-tidy their flags.
 file(GLOB libtorch_programs CONFIGURE_DEPENDS gpu/costs/*.cpp remedies/remedies_test.cpp)
 add_library(libtorch_programs OBJECT EXCLUDE_FROM_ALL ${libtorch_programs})
-target_include_directories(libtorch_programs PRIVATE
-  ${PROJECT_SOURCE_DIR}/rules/remedies ${PROJECT_SOURCE_DIR}/docs/examples)
+target_include_directories(libtorch_programs PRIVATE ${PROJECT_SOURCE_DIR}/rules/remedies)
 target_include_directories(libtorch_programs SYSTEM PRIVATE
   ${TRAINLINT_LIBTORCH_INCLUDE} ${TRAINLINT_LIBTORCH_INCLUDE}/torch/csrc/api/include)
 

@@ -1,6 +1,7 @@
 """Runs the .cpp and .test files under tests/. lit supplies `config` and `lit_config`."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -44,6 +45,15 @@ fix = SubstituteCaptures(
     "2> %t.err > %t.out && cat *.cpp %t.err | FileCheck %s"
 )
 
+# What ./dev needs to find its caches, which lie under the real HOME. ccache hashes the locale.
+for_dev = {
+    "CCACHE_DIR": str(Path.home() / ".cache" / "ccache"),
+    "TRAINLINT_DEPS": str(Path.home() / ".local" / "share" / "trainlint-dev"),
+}
+for name in [*for_dev, "TRAINLINT_TOOLCHAIN", "LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES"]:
+    if name in os.environ:
+        for_dev[name] = os.environ[name]
+
 config.substitutions += [
     (r"%fix\{([^}]*)\}", fix),
     ("%compile", "CXX=%cxx %inputs/build-program %libtorch"),
@@ -62,7 +72,7 @@ config.substitutions += [
     ("%build", str(build)),
     ("%python", config.python),
     ("%cxx", config.cxx),
-    ("%ccache", os.environ.get("CCACHE_DIR", str(Path.home() / ".cache" / "ccache"))),
+    ("%dev_environment", shlex.join(f"{name}={value}" for name, value in for_dev.items())),
 ]
 
 autocast_header = libtorch / "ATen" / "autocast_mode.h"

@@ -17,16 +17,12 @@ std::optional<Nanoseconds> cost_in_spans(const Run& run, HostKind kind) {
   std::vector<Nanoseconds> plain;
   std::vector<Nanoseconds> timed;
   std::vector<Nanoseconds> calls;
-  const auto calls_before = [&](Nanoseconds time) {
-    return std::ranges::partition_point(run.calls(),
-                                        [&](const Call& call) { return call.event->begin < time; });
-  };
   const auto& steps = run.process().steps;
   for (const HostEvent& span : run.process().host) {
     const size_t step = span.kind == kind ? run.step_at(span.begin) : steps.size();
     if (run.timed().holds(step)) {
       timed.push_back(span.end - span.begin);
-      calls.push_back(calls_before(span.end) - calls_before(span.begin));
+      calls.push_back(std::ssize(run.calls_between(span.begin, span.end)));
     } else if (step < steps.size() && steps[step].phase == Phase::kPlain) {
       plain.push_back(span.end - span.begin);
     }

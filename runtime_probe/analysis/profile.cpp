@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "runtime_probe/files.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 namespace {
@@ -73,11 +73,9 @@ Costs costs_by_range(const Analysis& analysis) {
     }
     Cost& cost = costs.try_emplace(run.name(range.name), Cost{run.name(range.name)}).first->second;
     cost.count += steps.per_step(1);
-    auto call = std::ranges::partition_point(
-        run.calls(), [&](const Call& other) { return other.event->begin < range.begin; });
-    for (; call != run.calls().end() && call->event->begin < range.end; ++call) {
-      if (call->event->thread == range.thread || call->in_backward) {
-        cost.busy_ms += steps.ms_per_step(call->gpu_time());
+    for (const Call& call : run.calls_between(range.begin, range.end)) {
+      if (call.event->thread == range.thread || call.in_backward) {
+        cost.busy_ms += steps.ms_per_step(call.gpu_time());
       }
     }
   }

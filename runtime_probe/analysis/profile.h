@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "runtime_probe/analysis/summary.h"
+#include "runtime_probe/analysis/analysis.h"
 
 namespace trainlint::probe {
 

@@ -8,15 +8,13 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runtime_probe/files.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 namespace {
 
 // Some launches never have a record, such as those captured into a graph.
 constexpr double kCompleteShare = 0.98;
-
-bool is_cuda_call(const HostEvent& event) { return event.kind <= HostKind::kMemory; }
 
 }  // namespace
 
@@ -43,6 +41,14 @@ std::string Run::label() const {
   return process_->rank ? fmt::format("rank {}", *process_->rank) : process_->program;
 }
 
+std::span<const Call> Run::calls_between(Nanoseconds begin, Nanoseconds end) const {
+  const auto at_time = [&](Nanoseconds time) {
+    return std::ranges::partition_point(calls_,
+                                        [&](const Call& call) { return call.event->begin < time; });
+  };
+  return {at_time(begin), at_time(std::max(begin, end))};
+}
+
 size_t Run::step_at(Nanoseconds time) const {
   const auto& steps = process_->steps;
   return std::ranges::partition_point(steps, [&](const Step& step) { return step.end <= time; }) -
@@ -66,7 +72,7 @@ std::string_view Run::source_line(const Frame& frame) const {
 void Run::join_calls() {
   std::unordered_map<uint32_t, size_t> by_correlation;
   for (const HostEvent& event : process_->host) {
-    if (is_cuda_call(event)) {
+    if (is_cuda_call(event.kind)) {
       if (event.kind <= HostKind::kCopy) {
         by_correlation[event.correlation] = calls_.size();
       }

@@ -33,6 +33,8 @@ struct Steps {
   size_t count = 0;
 
   [[nodiscard]] bool holds(size_t step) const { return first <= step && step < first + count; }
+  /// Whether something that happens this often happens in at least every other step.
+  [[nodiscard]] bool is_frequent(size_t times) const { return 2 * times >= count; }
   [[nodiscard]] double per_step(double total) const {
     return count > 0 ? total / static_cast<double>(count) : 0;
   }
@@ -54,6 +56,8 @@ class Run {
   [[nodiscard]] std::string label() const;
 
   [[nodiscard]] std::span<const Call> calls() const { return calls_; }
+  /// Those that begin in the interval.
+  [[nodiscard]] std::span<const Call> calls_between(Nanoseconds begin, Nanoseconds end) const;
   /// The timed steps whose GPU records all arrived; none if the run did no GPU work.
   [[nodiscard]] const Steps& timed() const { return timed_; }
   /// The steps in which every launch has its own stack.

@@ -1,9 +1,6 @@
 #include "runtime_probe/analysis/summary.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "runtime_probe/analysis/overhead.h"
 
@@ -20,6 +17,8 @@ Bound bound_of(const Summary& summary, double upload_ms, double host_ms) {
   }
   return summary.input_ms > summary.launching_ms ? Bound::kInput : Bound::kLaunches;
 }
+
+}  // namespace
 
 Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> waits) {
   const Steps& steps = run.timed();
@@ -47,8 +46,6 @@ Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> wa
   return summary;
 }
 
-}  // namespace
-
 std::vector<Slice> slice_timed_steps(const Run& run) {
   std::vector<Slice> slices;
   Nanoseconds busy_until = 0;
@@ -72,27 +69,6 @@ std::vector<Slice> slice_timed_steps(const Run& run) {
   return slices;
 }
 
-Analysis::Analysis(const Trace& trace, const Process& process)
-    : run(trace, process),
-      replay(run),
-      waits(find_waits(run, run.timed().calls)),
-      summary(summarize(run, replay, waits)) {}
-
-std::vector<Analysis> analyze(const Trace& trace) {
-  std::vector<Analysis> analyses;
-  analyses.reserve(trace.processes.size());
-  for (const Process& process : trace.processes) {
-    analyses.emplace_back(trace, process);
-  }
-  return analyses;
-}
-
-const Analysis* slowest(std::span<const Analysis> analyses) {
-  const auto found = std::ranges::max_element(
-      analyses, {}, [](const Analysis& analysis) { return analysis.summary.step_ms; });
-  return found != analyses.end() && found->has_steps() ? &*found : nullptr;
-}
-
 std::string_view describe(Bound bound) {
   switch (bound) {
     case Bound::kLaunches:
@@ -103,17 +79,6 @@ std::string_view describe(Bound bound) {
       break;
   }
   return "the GPU";
-}
-
-std::string format_ms(double ms) {
-  return fmt::format("{:.{}f} ms", ms, std::abs(ms) < 10 ? 2 : 1);
-}
-
-std::string format_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
-std::string format_count(double count, std::string_view noun) {
-  const double rounded = count < 10 ? std::round(count * 10) / 10 : std::round(count);
-  return fmt::format("{:.8g} {}{}", rounded, noun, rounded == 1 ? "" : "s");
 }
 
 }  // namespace trainlint::probe

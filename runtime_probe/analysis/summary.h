@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -43,27 +42,8 @@ struct Slice {
 /// In the GPU's order. Their idle and busy times add up to the timed steps.
 std::vector<Slice> slice_timed_steps(const Run& run);
 
-/// A run, with what every verdict and report derives from it.
-struct Analysis {
-  Analysis(const Trace& trace, const Process& process);
-
-  [[nodiscard]] bool has_steps() const { return run.timed().count > 0; }
-
-  Run run;
-  Replay replay;
-  std::vector<Wait> waits;  ///< Of the timed steps.
-  Summary summary;
-};
-
-std::vector<Analysis> analyze(const Trace& trace);
-/// The one that holds the others up; null if none has timed steps.
-const Analysis* slowest(std::span<const Analysis> analyses);
+Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> waits);
 
 std::string_view describe(Bound bound);
-/// "0.42 ms", with as many digits as are worth reading.
-std::string format_ms(double ms);
-std::string format_percent(double share);
-/// "1 wait", "2 waits", "0.5 waits".
-std::string format_count(double count, std::string_view noun);
 
 }  // namespace trainlint::probe

@@ -12,14 +12,15 @@ namespace {
 
 constexpr std::array kSystemFolders = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
 constexpr std::array kLibraryPrefixes = {
-    "ld-",           "libc.",           "libc10",           "libcaffe2",       "libcublas",
-    "libcuda",       "libcudnn",        "libcufft",         "libcufile",       "libcupti",
-    "libcurand",     "libcusolver",     "libcusparse",      "libgcc_s",        "libgomp",
-    "libiomp",       "libm.",           "libmkl",           "libmpi.",         "libnccl",
-    "libnv",         "libomp",          "libopenblas",      "libpthread",      "libpython",
-    "libshm.",       "libstdc++",       "libc++",           "libtorch.",       "libtorch_cpu",
-    "libtorch_cuda", "libtorch_global", "libtorch_nvshmem", "libtorch_python", "libtrainlint-",
-    "linux-vdso"};
+    "ld-",           "libc.",         "libc10",          "libcaffe2",        "libcublas",
+    "libcuda.",      "libcudart",     "libcudnn",        "libcufft",         "libcufile",
+    "libcupti",      "libcurand",     "libcusolver",     "libcusparse",      "libgcc_s",
+    "libgomp",       "libiomp",       "libm.",           "libmkl",           "libmpi.",
+    "libnccl",       "libnvJit",      "libnvToolsExt",   "libnvidia-",       "libnvperf",
+    "libnvrtc",      "libnvshmem",    "libomp",          "libopenblas",      "libpthread",
+    "libpython",     "libshm.",       "libstdc++",       "libc++",           "libtorch.",
+    "libtorch_cpu",  "libtorch_cuda", "libtorch_global", "libtorch_nvshmem", "libtorch_python",
+    "libtrainlint-", "linux-vdso"};
 
 bool starts_with_any(std::string_view text, std::span<const char* const> prefixes) {
   return std::ranges::any_of(prefixes, [&](const char* start) { return text.starts_with(start); });

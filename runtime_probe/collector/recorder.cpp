@@ -126,7 +126,7 @@ bool Recorder::open_log() {
     pthread_atfork(nullptr, nullptr, [] { forked_while_recording = true; });
     events_.find_user_modules();
     if (const auto rank = rank_from_environment()) {
-      events_.fact(protocol::kRankFact, std::to_string(*rank));
+      events_.fact(protocol::kRankFact, std::to_string(rank->index));
     }
   }
   return log_open_;

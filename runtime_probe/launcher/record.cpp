@@ -82,11 +82,11 @@ std::map<std::string, std::string> collector_variables(const RecordOptions& opti
 void check_writable(const fs::path& output) {
   const fs::path folder = fs::absolute(output).parent_path();
   if (fs::is_directory(output)) {
-    throw Error(fmt::format("'{}' is a folder; give -o a file name", output.native()));
+    throw Error(fmt::format("'{}' is a folder; name a file for the trace", output.native()));
   }
   if (access((fs::exists(output) ? output : folder).c_str(), W_OK) != 0) {
-    throw Error(fmt::format("cannot write '{}': {}; choose another place with -o", output.native(),
-                            std::generic_category().message(errno)));
+    throw Error(fmt::format("cannot write '{}': {}; choose another place for the trace",
+                            output.native(), std::generic_category().message(errno)));
   }
 }
 
@@ -124,6 +124,7 @@ class TraceWriter {
     try {
       Trace trace = assemble_trace(spool_, power);
       trace.command = options_.command;
+      trace.world_size = rank_from_environment().value_or(Rank{}).world_size;
       warn_once(trace.problems);
       size_t steps = 0;
       for (const Process& process : trace.processes) {
@@ -187,8 +188,8 @@ int supervise(Child& child, const RecordOptions& options, const Spool& spool, Tr
 }  // namespace
 
 Recording record(const RecordOptions& options) {
-  const std::optional<int> rank = rank_from_environment();
-  const fs::path output = rank ? rank_path(options.output, *rank) : options.output;
+  const std::optional<Rank> rank = rank_from_environment();
+  const fs::path output = rank ? rank_path(options.output, rank->index) : options.output;
   check_writable(output);
   const Spool spool;
   const auto variables = collector_variables(options, spool);

@@ -14,6 +14,7 @@
 
 #include "runtime_probe/error.h"
 #include "runtime_probe/files.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 namespace {

@@ -10,6 +10,7 @@
 #include "runtime_probe/analysis/profile.h"
 #include "runtime_probe/error.h"
 #include "runtime_probe/report/wording.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime_probe/verdicts/assessment.h"
+#include "runtime_probe/assessment/assessment.h"
 
 namespace trainlint::probe {
 

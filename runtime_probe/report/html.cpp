@@ -9,6 +9,7 @@
 #include "runtime_probe/report/markup.h"
 #include "runtime_probe/report/timeline.h"
 #include "runtime_probe/report/wording.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 namespace {

@@ -28,7 +28,7 @@ class ProcessWriter {
       add("steps", fmt::format("{} step", phase), step.begin, step.end, 0);
     }
     for (const HostEvent& event : run_.process().host) {
-      if (event.kind > HostKind::kMemory) {
+      if (!is_cuda_call(event.kind)) {
         const char* lane = event.kind == HostKind::kRange ? "NVTX ranges of thread" : "thread";
         add(fmt::format("{} {}", lane, event.thread), event_name(run_, event), event.begin,
             event.end, event.stack);

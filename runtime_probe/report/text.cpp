@@ -1,6 +1,7 @@
+#include "runtime_probe/text.h"
+
 #include <fmt/format.h>
 
-#include "runtime_probe/files.h"
 #include "runtime_probe/report/formats.h"
 #include "runtime_probe/report/wording.h"
 

@@ -63,7 +63,7 @@ std::vector<Lane> lanes_of(const Run& run) {
   Lane waits{"Waits"};
   std::map<std::pair<uint32_t, uint32_t>, Lane> streams;
   for (const HostEvent& event : run.process().host) {
-    if (event.kind > HostKind::kMemory) {
+    if (!is_cuda_call(event.kind)) {
       (event.kind == HostKind::kRange ? ranges : host)
           .bars.push_back({event.begin, event.end,
                            event.kind == HostKind::kClock ? "clock" : "span",

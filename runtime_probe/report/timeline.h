@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime_probe/analysis/summary.h"
+#include "runtime_probe/analysis/analysis.h"
 
 namespace trainlint::probe {
 

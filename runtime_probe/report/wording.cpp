@@ -7,6 +7,7 @@
 #include <map>
 
 #include "runtime_probe/analysis/kernels.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime_probe/verdicts/assessment.h"
+#include "runtime_probe/assessment/assessment.h"
 
 // Sentences that the text and HTML reports share.
 namespace trainlint::probe {

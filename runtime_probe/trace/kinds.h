@@ -8,7 +8,7 @@ namespace trainlint::probe {
 /// What the probe collects during a step.
 enum class Phase : uint8_t {
   kWarmup,  ///< Nothing.
-  kPlain,   ///< Step boundaries only: the program's speed without CUPTI.
+  kPlain,   ///< Steps, backward() and updates: the program's speed without CUPTI.
   kSettle,  ///< As kTimed, but disturbed by the change of phase.
   kDetail,  ///< As kTimed, and a stack at every launch and LibTorch call.
   kTimed,   ///< CUDA calls and GPU work; stacks only at waits and clock readings.
@@ -25,6 +25,8 @@ enum class HostKind : uint8_t {
   kClock,
   kRange,  ///< An NVTX range.
 };
+
+constexpr bool is_cuda_call(HostKind kind) { return kind <= HostKind::kMemory; }
 
 enum class GpuKind : uint8_t { kKernel, kUpload, kDownload, kDeviceCopy, kFill };
 

@@ -87,6 +87,7 @@ struct Trace {
   /// The text of the files that the stacks name, as it was during the run.
   std::map<std::string, std::string> sources;
   std::vector<Process> processes;
+  int world_size = 0;  ///< Of the run, if this is one rank's file.
   bool operator==(const Trace&) const = default;
 };
 

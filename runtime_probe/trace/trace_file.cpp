@@ -4,8 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <charconv>
+#include <map>
 #include <stdexcept>
 #include <tuple>
+#include <utility>
 
 #include "runtime_probe/error.h"
 #include "runtime_probe/files.h"
@@ -139,6 +142,7 @@ Trace trace_from(const Json& json, std::string_view file_name) {
   json.at("problems").get_to(trace.problems);
   json.at("sources").get_to(trace.sources);
   json.at("processes").get_to(trace.processes);
+  read_field(json.value("world_size", Json(0)), trace.world_size);
   if (!std::ranges::all_of(trace.processes, is_sound)) {
     throw Error(fmt::format(
         "the trace '{}' is damaged (an event is out of order or range); copy or record it again",
@@ -147,25 +151,49 @@ Trace trace_from(const Json& json, std::string_view file_name) {
   return trace;
 }
 
-/// The ranks' files, unless `path` itself is from a later run.
-std::vector<fs::path> files_of(const fs::path& path) {
+Trace read_trace(const fs::path& file) {
+  return parse_trace(read_file(file, "trace"), file.native());
+}
+
+std::map<unsigned, fs::path> rank_files(const fs::path& path) {
   const std::string prefix = path.filename().native() + ".rank";
   std::error_code error;
-  std::vector<fs::path> ranks;
+  std::map<unsigned, fs::path> files;
   for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), error)) {
     const std::string name = entry.path().filename();
-    if (name.size() > prefix.size() && name.starts_with(prefix) &&
-        name.find_first_not_of("0123456789", prefix.size()) == std::string::npos) {
-      ranks.push_back(path.parent_path() / name);
+    if (!name.starts_with(prefix)) {
+      continue;
+    }
+    unsigned rank = 0;
+    const char* const end = name.data() + name.size();
+    const auto [stop, failure] = std::from_chars(name.data() + prefix.size(), end, rank);
+    if (failure == std::errc() && stop == end) {
+      files[rank] = path.parent_path() / name;
     }
   }
-  const bool stale = !ranks.empty() && fs::exists(path, error) &&
-                     fs::last_write_time(path, error) > fs::last_write_time(ranks.front(), error);
-  if (ranks.empty() || stale) {
+  return files;
+}
+
+/// The files of the latest run that was told to write to `path`.
+std::vector<fs::path> files_of(const fs::path& path) {
+  const auto written = [](const fs::path& file) {
+    std::error_code ignored;
+    return fs::last_write_time(file, ignored);
+  };
+  const std::map<unsigned, fs::path> ranks = rank_files(path);
+  const auto newest =
+      std::ranges::max_element(ranks, {}, [&](const auto& rank) { return written(rank.second); });
+  if (ranks.empty() || written(path) > written(newest->second)) {
     return {path};
   }
-  std::ranges::sort(ranks);
-  return ranks;
+  const int world_size = read_trace(newest->second).world_size;
+  std::vector<fs::path> files;
+  for (const auto& [rank, file] : ranks) {
+    if (world_size <= 0 || std::cmp_less(rank, world_size)) {
+      files.push_back(file);
+    }
+  }
+  return files;
 }
 
 void merge(Trace from, Trace& into) {
@@ -184,9 +212,13 @@ void merge(Trace from, Trace& into) {
 }  // namespace
 
 std::string serialize_trace(const Trace& trace) {
-  const Json json = {{"format", kFormat},        {"version", kTraceVersion},
-                     {"command", trace.command}, {"problems", trace.problems},
-                     {"sources", trace.sources}, {"processes", trace.processes}};
+  const Json json = {{"format", kFormat},
+                     {"version", kTraceVersion},
+                     {"command", trace.command},
+                     {"problems", trace.problems},
+                     {"sources", trace.sources},
+                     {"processes", trace.processes},
+                     {"world_size", trace.world_size}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -221,7 +253,7 @@ Trace read_traces(std::span<const fs::path> paths) {
       throw Error("the trace's path is empty");
     }
     for (const fs::path& file : files_of(path)) {
-      merge(parse_trace(read_file(file, "trace"), file.native()), run);
+      merge(read_trace(file), run);
     }
   }
   std::ranges::stable_sort(run.processes, {}, &Process::rank);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime_probe/text.h"
+
 namespace trainlint::probe {
 
 bool Place::holds(const Frame& frame) const {
@@ -81,6 +83,20 @@ Judgement Case::unseen() const {
   const bool other_loop = finding_.site("loop") != nullptr && !seen(site("loop"));
   return {Verdict::kNotReached, other_loop ? "its loop did not run during the recorded steps"
                                            : "the line was not seen to run in the recorded steps"};
+}
+
+Judgement Case::without_launches() const {
+  return ran() ? Judgement{Verdict::kRefuted, "the call ran and queued no work on the GPU"}
+               : unseen();
+}
+
+Judgement Case::confirmed_gpu_work(std::string evidence, double ms,
+                                   std::string_view outlook) const {
+  const Bound bound = summary().bound;
+  if (bound != Bound::kGpu) {
+    evidence += fmt::format("; the step is bound by {}, so {}", describe(bound), outlook);
+  }
+  return {Verdict::kConfirmed, evidence, std::nullopt, bound == Bound::kGpu ? ms : 0};
 }
 
 std::string Case::time_and_share(double ms) const {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime_probe/analysis/summary.h"
+#include "runtime_probe/analysis/analysis.h"
 #include "runtime_probe/verdicts/findings.h"
 #include "runtime_probe/verdicts/judgement.h"
 #include "runtime_probe/verdicts/source_map.h"
@@ -53,6 +53,11 @@ class Case {
 
   /// The verdict for a statement that left no trace.
   [[nodiscard]] Judgement unseen() const;
+  /// The verdict for a call that should have queued work and queued none.
+  [[nodiscard]] Judgement without_launches() const;
+  /// Confirms slow kernels that take `ms`. `outlook` is what to expect if the GPU sets no pace.
+  [[nodiscard]] Judgement confirmed_gpu_work(std::string evidence, double ms,
+                                             std::string_view outlook) const;
   /// "1.20 ms per step (12%)".
   [[nodiscard]] std::string time_and_share(double ms) const;
 

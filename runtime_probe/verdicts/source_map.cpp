@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime_probe/files.h"
+#include "runtime_probe/text.h"
 
 namespace trainlint::probe {
 namespace {

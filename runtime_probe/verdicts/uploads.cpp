@@ -4,25 +4,19 @@
 
 #include <set>
 
+#include "runtime_probe/text.h"
+
 namespace trainlint::probe {
 namespace {
 
-std::string format_bytes(double bytes) {
-  if (bytes < 1e3) {
-    return format_count(bytes, "byte");
-  }
-  return bytes < 1e6 ? fmt::format("{:.0f} kB", bytes / 1e3)
-                     : fmt::format("{:.1f} MB", bytes / 1e6);
+bool is_upload(const Call& call) {
+  return !call.work.empty() && call.work.front()->kind == GpuKind::kUpload;
 }
 
 }  // namespace
 
 bool moves_at(const Place& place, const Stack& stack) {
   return place.ends(stack) && calls_one_of(stack, kMoves);
-}
-
-bool is_upload(const Call& call) {
-  return !call.work.empty() && call.work.front()->kind == GpuKind::kUpload;
 }
 
 std::vector<const Call*> uploads_at(const Run& run, const Place& place,

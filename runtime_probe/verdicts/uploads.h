@@ -16,7 +16,6 @@ inline constexpr auto kMoves = std::to_array<std::string_view>({"to_", "_to_copy
 
 /// Whether the call was made at `place`, to move a tensor.
 bool moves_at(const Place& place, const Stack& stack);
-bool is_upload(const Call& call);
 
 /// Those of `calls` that upload a tensor which `place` moves.
 std::vector<const Call*> uploads_at(const Run& run, const Place& place,

@@ -4,15 +4,12 @@
 
 #include <algorithm>
 
+#include "runtime_probe/text.h"
+
 namespace trainlint::probe {
 
-std::optional<Judgement> too_rare(const Case& at, std::span<const Wait> waits) {
-  const size_t steps = at.run().timed().count;
-  if (2 * steps_with(waits) >= steps) {
-    return std::nullopt;
-  }
-  return Judgement{Verdict::kInconclusive,
-                   fmt::format("it waited in only {} of {} steps", steps_with(waits), steps)};
+Judgement waited_at_other_times() {
+  return {Verdict::kInconclusive, "it waited, but in none of the timed steps"};
 }
 
 std::string describe_waits(const Case& at, std::span<const Wait> waits) {
@@ -27,8 +24,10 @@ Judgement judge_waits(const Case& at, std::span<const Wait> waits) {
   Edit edit;
   edit.remove_waits(waits);
   const double saving = replay.saving_ms(edit);
-  if (const auto rare = too_rare(at, waits)) {
-    return {rare->verdict, rare->evidence, saving, saving};
+  if (const Steps& steps = at.run().timed(); !steps.is_frequent(steps_with(waits))) {
+    return {Verdict::kInconclusive,
+            fmt::format("it waited in only {} of {} steps", steps_with(waits), steps.count), saving,
+            saving};
   }
   std::string evidence = fmt::format(
       "{}; without it the host would fill {} of GPU idle time", describe_waits(at, waits),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 
@@ -9,8 +8,8 @@
 // What the verdicts on waits share.
 namespace trainlint::probe {
 
-/// Inconclusive where the waits lie in under half of the timed steps.
-std::optional<Judgement> too_rare(const Case& at, std::span<const Wait> waits);
+/// The verdict on a line whose waits all lie outside the timed steps.
+Judgement waited_at_other_times();
 
 /// "1 wait per step, holding the host for 6.33 ms".
 std::string describe_waits(const Case& at, std::span<const Wait> waits);

@@ -71,16 +71,6 @@ class Runner:
         return result.stdout
 
 
-def build(host: Host, sources: dict[str, Path]) -> None:
-    for name, source in sources.items():
-        # The harness does not know of the headers beside a source.
-        program = host.work / name
-        changed = max(header.stat().st_mtime for header in source.parent.glob("*.h"))
-        if program.exists() and program.stat().st_mtime <= changed:
-            program.unlink()
-    host.build(sources)
-
-
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=TOPICS, default=TOPICS, help="topics to run")
@@ -88,7 +78,7 @@ def main() -> None:
     benchmarks = {name: path for name, path in BENCHMARKS.items() if name in arguments.only}
     harms = HARMS if "harm" in arguments.only else {}
     runner = Runner(gpu_host(arguments))
-    build(runner.host, benchmarks | harms)
+    runner.host.build(benchmarks | harms, with_probe=False)
 
     print(run("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"))
     if benchmarks:

@@ -29,7 +29,8 @@ def main() -> int:
             "naive_conv": EXAMPLES / "naive_conv.cpp",
             "naive_conv_fixed": sources / "naive_conv.cpp",
             "remedies_test": sources / "remedies_test.cpp",
-        }
+        },
+        with_probe=False,
     )
     print(run(host.program("remedies_test")), end="")
 

@@ -61,11 +61,11 @@ class Host:
         path = self.work / name
         return path.relative_to(ROOT) if path.is_relative_to(ROOT) else path
 
-    def build(self, sources: Mapping[str, Path]) -> None:
-        """Builds the probe, and each source as the program of the given name."""
+    def build(self, sources: Mapping[str, Path], with_probe: bool = True) -> None:
+        """Builds each source as the program of the given name."""
         stale = {name: source for name, source in sources.items() if self._is_stale(name, source)}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            jobs = [pool.submit(self._build_probe)]
+            jobs = [pool.submit(self._build_probe)] if with_probe else []
             # Precompiling takes as long as one program, so it pays only where programs must queue.
             flags = self._precompile_header() if len(stale) > (os.cpu_count() or 1) else []
             jobs += [pool.submit(self._compile, *entry, *flags) for entry in stale.items()]
@@ -78,7 +78,8 @@ class Host:
 
     def _is_stale(self, name: str, source: Path) -> bool:
         output = self.work / name
-        newest = max(path.stat().st_mtime for path in (source, *EXAMPLES.glob("*.h")))
+        inputs = (source, *source.parent.glob("*.h"), *EXAMPLES.glob("*.h"))
+        newest = max(path.stat().st_mtime for path in inputs)
         return not output.exists() or output.stat().st_mtime <= newest
 
     def _run_compiler(self, *arguments: str | Path) -> None:

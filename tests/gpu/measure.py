@@ -45,7 +45,7 @@ LAUNCH_BOUND = Plan(
     warm=slice(8, None),
     after=slice(8, None),
     overhead_limit=0.30,
-    rounds=3,
+    rounds=8,
 )
 
 

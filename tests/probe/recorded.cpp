@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "runtime_probe/files.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/trace/trace_file.h"
 
 namespace trainlint::probe::test {

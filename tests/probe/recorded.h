@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime_probe/verdicts/assessment.h"
+#include "runtime_probe/assessment/assessment.h"
 
 // Access to the traces that tests/gpu/record_traces.py recorded on a GPU.
 namespace trainlint::probe::test {

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "runtime_probe/error.h"
-#include "runtime_probe/files.h"
 #include "runtime_probe/report/diff.h"
 #include "runtime_probe/report/formats.h"
+#include "runtime_probe/text.h"
 #include "tests/probe/recorded.h"
 
 namespace trainlint::probe::test {

@@ -85,6 +85,20 @@ TEST(TraceFile, RanksAreReadTogetherUnlessALaterRunReplacedThem) {
   EXPECT_TRUE(read_traces({&path, 1}).processes.empty());
 }
 
+TEST(TraceFile, RanksOfAnEarlierLargerRunAreLeftOut) {
+  const ScratchFolder folder;
+  const fs::path path = "run.trace";
+  for (const int world_size : {4, 2}) {
+    for (int rank = 0; rank < world_size; ++rank) {
+      const fs::path file = rank_path(path, rank);
+      write_file(file,
+                 serialize_trace({.processes = {Process{.rank = rank}}, .world_size = world_size}));
+      fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(world_size));
+    }
+    EXPECT_EQ(read_traces({&path, 1}).processes.size(), world_size);
+  }
+}
+
 TEST(Findings, MustBeTheLintersJson) {
   for (const char* text : {"", "[]", "a.cpp:1:1: warning", R"({"version":1,"findings":[{}]})",
                            R"({"version":2,"findings":[]})"}) {

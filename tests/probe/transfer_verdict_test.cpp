@@ -167,5 +167,14 @@ TEST_F(TransferVerdicts, Tf32IsReadFromTheMatmulsAlone) {
               is_judged(Verdict::kConfirmed, "expect little gain"));
 }
 
+TEST_F(TransferVerdicts, NothingIsRefutedWhereLibTorchCallsWereNotWatched) {
+  Trace trace = recorded("transfers");
+  for (Stack& stack : trace.processes.front().stacks) {
+    stack.callee.clear();
+  }
+  EXPECT_THAT(judge(trace, finding_at(trace, "tf32-disabled", "site: model")),
+              is_judged(Verdict::kInconclusive, "could not be watched"));
+}
+
 }  // namespace
 }  // namespace trainlint::probe::test

@@ -165,8 +165,6 @@ void the_timer_spans_its_interval() {
   trainlint::Timer timer;
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   EXPECT(timer.elapsed_ms() >= 20);
-  trainlint::synchronize(test_device());
-  const trainlint::SynchronizeOnExit wait;
 }
 
 /// A download into pinned memory arrives only when the GPU gets to it, which shows who waited.
@@ -181,18 +179,29 @@ void only_readings_wait_for_the_gpu() {
   const Tensor arrived = torch::zeros({1}).pin_memory();
   trainlint::RunningMean mean;
   const trainlint::Timer timer;
-  // The first pass loads kernels and allocates, and either may wait.
-  for (const bool is_warm : {false, true}) {
+  const auto queue_work = [&] {
     arrived.zero_();
     Tensor product;
     for (int i = 0; i < 40; ++i) product = large.mm(large);
     arrived.copy_(one, /*non_blocking=*/true);
+  };
+  // The first pass loads kernels and allocates, and either may wait.
+  for (const bool is_warm : {false, true}) {
+    queue_work();
     trainlint::clip_grad_norm_(model->parameters(), 1.0);
     mean.add(loss);
     trainlint::upload(batch, test_device());
     EXPECT(!is_warm || arrived.item<float>() == 0);
     EXPECT(timer.elapsed_ms() > 0 && arrived.item<float>() == 1);
   }
+  queue_work();
+  trainlint::synchronize(test_device());
+  EXPECT(arrived.item<float>() == 1);
+  {
+    const trainlint::SynchronizeOnExit wait;
+    queue_work();
+  }
+  EXPECT(arrived.item<float>() == 1);
 }
 
 }  // namespace

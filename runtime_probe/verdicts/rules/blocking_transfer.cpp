@@ -19,7 +19,7 @@ Judgement judge_without_waits(const Case& at) {
     return wait.kind == WaitKind::kUpload && moves_at(at.statement(), run.stack(wait.first->stack));
   };
   if (std::ranges::any_of(find_waits(run, run.calls()), is_own)) {
-    return {Verdict::kInconclusive, "it waited, but in none of the timed steps"};
+    return waited_at_other_times();
   }
   if (const auto uploads = uploads_at(run, at.statement(), run.timed().calls); !uploads.empty()) {
     return {Verdict::kRefuted, fmt::format("the call {}; the host never waited for it",

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime_probe/analysis/kernels.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {
@@ -44,8 +45,7 @@ ConvLayouts conv_layouts(const Case& at) {
 
 Judgement judge_conv_not_channels_last(const Case& at) {
   if (at.launches().empty()) {
-    return at.ran() ? Judgement{Verdict::kRefuted, "the call ran and queued no work on the GPU"}
-                    : at.unseen();
+    return at.without_launches();
   }
   const ConvLayouts layouts = conv_layouts(at);
   if (layouts.nchw == 0 && layouts.channels_last > 0) {
@@ -74,17 +74,13 @@ Judgement judge_conv_not_channels_last(const Case& at) {
       nchw += call.gpu_time();
     }
   }
-  std::string evidence = fmt::format(
+  const std::string evidence = fmt::format(
       "the call's convolutions ran on NCHW tensors; with the backward pass, {} take {}, and NCHW "
       "conv, norm and pooling kernels {}",
       format_count(steps.per_step(conversions), "layout conversion"),
       at.time_and_share(steps.ms_per_step(converting)), at.time_and_share(steps.ms_per_step(nchw)));
-  const Bound bound = at.summary().bound;
-  if (bound != Bound::kGpu) {
-    evidence += fmt::format("; the step is bound by {}, so expect little gain", describe(bound));
-  }
-  return {Verdict::kConfirmed, evidence, std::nullopt,
-          bound == Bound::kGpu ? steps.ms_per_step(converting + nchw) : 0};
+  return at.confirmed_gpu_work(evidence, steps.ms_per_step(converting + nchw),
+                               "expect little gain");
 }
 
 }  // namespace trainlint::probe

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 #include "runtime_probe/verdicts/uploads.h"
 #include "runtime_probe/verdicts/waiting.h"
@@ -81,7 +82,7 @@ Judgement judge_cpu_tensor_then_move(const Case& at) {
   }
   const Steps& steps = at.run().timed();
   const std::vector<const Call*> uploads = own_uploads(at, steps.calls);
-  if (2 * uploads.size() < steps.count) {
+  if (!steps.is_frequent(uploads.size())) {
     return {Verdict::kInconclusive,
             fmt::format("only {} in {} steps",
                         format_count(static_cast<double>(uploads.size()), "upload"), steps.count)};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime_probe/analysis/median.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {
@@ -72,7 +73,7 @@ Judgement judge_empty_cache_in_step(const Case& at) {
   if (releasing_steps.empty()) {
     return judge_without_releases(at);
   }
-  if (2 * releasing_steps.size() < steps.count) {
+  if (!steps.is_frequent(releasing_steps.size())) {
     return {Verdict::kInconclusive, fmt::format("it released memory in only {} of {} steps",
                                                 releasing_steps.size(), steps.count)};
   }

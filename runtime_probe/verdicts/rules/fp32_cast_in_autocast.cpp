@@ -7,6 +7,7 @@
 #include <set>
 
 #include "runtime_probe/analysis/kernels.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime_probe/analysis/kernels.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {
@@ -27,8 +28,7 @@ struct ProductTimes {
 Judgement judge_missing_autocast(const Case& at) {
   const std::vector<const Call*> launches = at.launches();
   if (launches.empty()) {
-    return at.ran() ? Judgement{Verdict::kRefuted, "the call ran and queued no work on the GPU"}
-                    : at.unseen();
+    return at.without_launches();
   }
   ProductTimes own;
   for (const Call* call : launches) {
@@ -49,18 +49,13 @@ Judgement judge_missing_autocast(const Case& at) {
   }
   const Steps& timed = at.run().timed();
   const double ms = timed.ms_per_step(all.single());
-  std::string evidence = fmt::format(
+  const std::string evidence = fmt::format(
       "matmul and conv kernels take {}, {} in fp32 and {} in TF32; this call's forward pass has {} "
       "of that",
       at.time_and_share(ms), format_ms(timed.ms_per_step(all.by_precision[Precision::kFp32])),
       format_ms(timed.ms_per_step(all.by_precision[Precision::kTf32])),
       format_ms(detailed.ms_per_step(own.single())));
-  const Bound bound = at.summary().bound;
-  if (bound != Bound::kGpu) {
-    evidence +=
-        fmt::format("; the step is bound by {}, so autocast will not help", describe(bound));
-  }
-  return {Verdict::kConfirmed, evidence, std::nullopt, bound == Bound::kGpu ? ms : 0};
+  return at.confirmed_gpu_work(evidence, ms, "autocast will not help");
 }
 
 }  // namespace trainlint::probe

@@ -55,9 +55,8 @@ std::vector<Wait> redundant_sync_waits(const Case& at) {
 Judgement judge_redundant_sync(const Case& at) {
   const std::vector<Wait> waits = redundant_sync_waits(at);
   if (waits.empty()) {
-    return own_waits(at, find_waits(at.run(), at.run().calls())).empty()
-               ? at.unseen()
-               : Judgement{Verdict::kInconclusive, "it waited, but in none of the timed steps"};
+    return own_waits(at, find_waits(at.run(), at.run().calls())).empty() ? at.unseen()
+                                                                         : waited_at_other_times();
   }
   const auto mostly = [&](bool (*holds)(const Run&, const Wait&)) {
     const auto count =

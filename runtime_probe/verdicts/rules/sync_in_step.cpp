@@ -58,7 +58,7 @@ Judgement judge_sync_in_step(const Case& at) {
   const std::vector<Wait> waits = sync_in_step_waits(at);
   if (waits.empty()) {
     if (!own_waits(at, find_waits(at.run(), at.run().calls())).empty()) {
-      return {Verdict::kInconclusive, "it waited, but in none of the timed steps"};
+      return waited_at_other_times();
     }
     if (at.called(kMayWait)) {
       return {Verdict::kRefuted,

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "runtime_probe/analysis/kernels.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {
@@ -30,8 +31,7 @@ Judgement judge_tf32_disabled(const Case& at) {
   const Run& run = at.run();
   const std::vector<const Call*> launches = at.launches();
   if (launches.empty()) {
-    return at.ran() ? Judgement{Verdict::kRefuted, "the call ran and queued no work on the GPU"}
-                    : at.unseen();
+    return at.without_launches();
   }
   std::map<Precision, Nanoseconds> own;
   for (const Call* call : launches) {
@@ -60,14 +60,10 @@ Judgement judge_tf32_disabled(const Case& at) {
     }
   }
   const double ms = run.timed().ms_per_step(all);
-  std::string evidence =
+  const std::string evidence =
       fmt::format("fp32 matmul kernels take {}; this call's forward pass has {} of that",
                   at.time_and_share(ms), format_ms(own_ms(Precision::kFp32)));
-  const Bound bound = at.summary().bound;
-  if (bound != Bound::kGpu) {
-    evidence += fmt::format("; the step is bound by {}, so expect little gain", describe(bound));
-  }
-  return {Verdict::kConfirmed, evidence, std::nullopt, bound == Bound::kGpu ? ms : 0};
+  return at.confirmed_gpu_work(evidence, ms, "expect little gain");
 }
 
 }  // namespace trainlint::probe

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "runtime_probe/analysis/median.h"
+#include "runtime_probe/text.h"
 #include "runtime_probe/verdicts/intervals.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
@@ -22,14 +23,6 @@ struct Measurement {
   bool waited_last = true;    ///< Nothing was queued after the last wait.
 };
 
-std::span<const Call> calls_between(const Run& run, Nanoseconds begin, Nanoseconds end) {
-  const auto at_time = [&](Nanoseconds time) {
-    return std::ranges::partition_point(run.calls(),
-                                        [&](const Call& call) { return call.event->begin < time; });
-  };
-  return {at_time(begin), at_time(std::max(begin, end))};
-}
-
 /// When the work that `calls` queued last was done.
 Nanoseconds end_of_work(std::span<const Call> calls) {
   const auto last = std::find_if(calls.rbegin(), calls.rend(), [](const Call& call) {
@@ -42,9 +35,9 @@ Measurement measure(const Run& run, const Interval& interval) {
   // The program's own reading comes right after the probe has noted it.
   const Nanoseconds start = interval.start != nullptr ? interval.start->end : 0;
   const Nanoseconds stop = interval.stop->end;
-  const Nanoseconds earlier_work_end = end_of_work(calls_between(run, 0, start));
+  const Nanoseconds earlier_work_end = end_of_work(run.calls_between(0, start));
   Measurement result{.said = stop - start};
-  for (const Call& call : calls_between(run, start, stop)) {
+  for (const Call& call : run.calls_between(start, stop)) {
     if (call.event->thread != interval.stop->thread && !call.in_backward) {
       continue;
     }

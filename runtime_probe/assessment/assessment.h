@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime_probe/analysis/summary.h"
+#include "runtime_probe/analysis/analysis.h"
 #include "runtime_probe/verdicts/findings.h"
 #include "runtime_probe/verdicts/judgement.h"
 

@@ -1,4 +1,4 @@
-#include "runtime_probe/verdicts/assessment.h"
+#include "runtime_probe/assessment/assessment.h"
 
 #include <fmt/format.h>
 
@@ -29,6 +29,10 @@ Judgement judge_in_process(Judge judge, const Case& at) {
   Judgement judgement = judge(at);
   if (judgement.verdict > Verdict::kInconclusive && process.lost_records > 0) {
     return inconclusive("the fault was not seen, but records were dropped");
+  }
+  const auto lacks_callee = [](const Stack& stack) { return stack.callee.empty(); };
+  if (judgement.verdict == Verdict::kRefuted && std::ranges::all_of(process.stacks, lacks_callee)) {
+    return inconclusive("the fault was not seen, but LibTorch's calls could not be watched");
   }
   return judgement;
 }
@@ -125,7 +129,7 @@ class Assessor {
     return judgement;
   }
 
-  static bool is_upload(const Finding& finding) { return finding.rule == "blocking-transfer"; }
+  static bool reports_upload(const Finding& finding) { return finding.rule == "blocking-transfer"; }
 
   void account_for_waits(const Analysis& analysis) {
     std::set<const Call*> explained;
@@ -142,7 +146,7 @@ class Assessor {
       }
       if (!waits.empty() && result_.judgements[index].verdict == Verdict::kConfirmed) {
         confirmed.emplace_back(&finding, waits);
-        has_unpriced_upload |= is_upload(finding) && !result_.judgements[index].saving_ms;
+        has_unpriced_upload |= reports_upload(finding) && !result_.judgements[index].saving_ms;
       }
     }
     const int unreported_lines = list_unreported(analysis, explained);
@@ -151,7 +155,7 @@ class Assessor {
     }
     // What cannot be estimated alone cannot be in company, and one upload's wait hides another's.
     if (has_unpriced_upload) {
-      std::erase_if(confirmed, [](const auto& line) { return is_upload(*line.first); });
+      std::erase_if(confirmed, [](const auto& line) { return reports_upload(*line.first); });
       result_.joint_saving_omits_uploads = true;
     }
     if (confirmed.size() > 1) {
@@ -178,7 +182,7 @@ class Assessor {
       }
     }
     std::erase_if(by_line, [&](const auto& entry) {
-      return 2 * steps_with(entry.second) < run.timed().count;
+      return !run.timed().is_frequent(steps_with(entry.second));
     });
     for (const auto& [key, waits] : by_line) {
       const auto& [frame, kind] = key;

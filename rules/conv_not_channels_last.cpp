@@ -1,5 +1,7 @@
 #include <llvm/ADT/DenseSet.h>
 
+#include <algorithm>
+
 #include "analyzer/analysis/facts/layout.h"
 #include "rules/checks.h"
 #include "rules/fixes/fixes.h"
@@ -15,21 +17,18 @@ void conv_not_channels_last(Reporter& reporter) {
     for (const BatchLoop& loop : facts.batch_loops()) {
       const bool counts_epochs = !loop.is_step && facts.scope(loop.scope).reaches_backward;
       if (loop.is_step != in_training || counts_epochs) continue;
-      const auto is_regular = [&](const ModelCall& call) {
-        return facts.runs_on_every_pass(*call.layers.front(), loop.scope);
-      };
-      // A preview that is drawn now and then is not where the time goes.
-      const bool has_regular = llvm::any_of(loop.model_calls, is_regular);
       std::vector<const ModelCall*> calls;
       for (const ModelCall& call : loop.model_calls) {
         if (!covered.contains(call.model) && runs_in_nchw(facts.run(), call))
           calls.push_back(&call);
       }
-      if (has_regular && llvm::none_of(llvm::make_pointee_range(calls), is_regular)) continue;
-      if (calls.empty()) continue;
+      // A preview that is drawn now and then is not where the time goes.
+      const auto regular = std::ranges::find_if(calls, &ModelCall::is_regular);
+      const bool has_regular = std::ranges::any_of(loop.model_calls, &ModelCall::is_regular);
+      if (calls.empty() || (has_regular && regular == calls.end())) continue;
       for (const ModelCall& other : loop.model_calls) covered.insert(other.model);
       reporter.report(
-          *calls.front(),
+          has_regular ? **regular : *calls.front(),
           "this model's convolutions run in NCHW: neither its weights nor its input are "
           "channels-last",
           "convert the weights, 'for (auto& p : model->parameters()) if (p.dim() == 4) "

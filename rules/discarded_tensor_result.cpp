@@ -15,6 +15,10 @@ void discarded_tensor_result(Reporter& reporter) {
     if (!is_known || call.kind == OpKind::kDownload || uses_tensor_cores(call.layer()) ||
         call.does(torch::Work::kFactory))
       continue;
+    // Moving a tensor that was made for the purpose tests or warms up the device.
+    const Operation& source = facts.operation(call.input.origin);
+    if (source.does(torch::Work::kFactory) && source.site.statement == call.site.statement)
+      continue;
     reporter.report(
         call, 0,
         fmt::format("'{}' returns a new tensor and changes nothing, but its result is dropped",

@@ -17,7 +17,12 @@ void train_in_eval_mode(Reporter& reporter) {
       const auto updates_it = [&](const Operation* update) {
         return update->input.owner == candidate.model;
       };
+      // Then the pass in eval mode is for something else, such as an adversarial example.
+      const auto trains_it = [&](const ModelCall& other) {
+        return other.model == candidate.model && !other.in_eval_mode;
+      };
       return candidate.in_eval_mode && llvm::any_of(candidate.layers, depends_on_mode) &&
+             llvm::none_of(step.model_calls, trains_it) &&
              std::ranges::any_of(step.all(OpKind::kUpdate), updates_it);
     });
     if (call == step.model_calls.end() || facts.scope(step.scope).is_outside) continue;

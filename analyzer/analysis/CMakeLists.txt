@@ -13,6 +13,7 @@ add_library(trainlint_analysis STATIC
   interpret/calls.cpp
   interpret/expressions.cpp
   interpret/interpreter.cpp
+  interpret/log_macros.cpp
   interpret/loops.cpp
   interpret/objects.cpp
   interpret/outside.cpp
@@ -30,6 +31,7 @@ add_library(trainlint_analysis STATIC
   models/optimizers.cpp
   models/runtime.cpp
   models/scalars.cpp
+  models/serialization.cpp
   models/standard_functions.cpp
   models/tensor_indexing.cpp
   models/tensor_methods.cpp

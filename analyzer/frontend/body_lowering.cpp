@@ -45,7 +45,9 @@ Node BodyLowering::parameter(const clang::VarDecl& declared) {
   } else if (source.hasDefaultArg() && !source.hasUnparsedDefaultArg()) {
     fallback = source.getDefaultArg();
   }
-  return local_variable(source, fallback);
+  Node result = local_variable(source, fallback);
+  parameter_slots_[&declared] = result.slot();
+  return result;
 }
 
 std::vector<Node> BodyLowering::member_initializers(const clang::CXXConstructorDecl& constructor) {

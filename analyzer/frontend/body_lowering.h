@@ -102,6 +102,8 @@ class BodyLowering final : private RecoveryHost {
   NameLookup names_;
   IntactStatements intact_;
   llvm::DenseMap<clang::SourceLocation, uint32_t> slots_;
+  /// Those of an expanded pack share one place.
+  llvm::DenseMap<const clang::Decl*, uint32_t> parameter_slots_;
   std::vector<Local> visible_;
   std::vector<size_t> scope_starts_;
   uint32_t slot_count_ = 0;

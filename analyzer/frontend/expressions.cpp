@@ -51,6 +51,17 @@ double integer_of(const clang::TemplateArgument& argument) {
   return literal != nullptr ? literal->getValue().roundToDouble() : 0;
 }
 
+/// The constant that `dtype<float>()` and its like stand for.
+std::optional<Node> dtype_constant(const clang::TemplateArgument& argument) {
+  if (argument.getKind() != clang::TemplateArgument::Type) return std::nullopt;
+  const clang::Type& type = *argument.getAsType();
+  const char* name = nullptr;
+  if (type.isIntegerType()) name = type.isBooleanType() ? "c10::kBool" : "c10::kLong";
+  if (type.isSpecificBuiltinType(clang::BuiltinType::Float)) name = "c10::kFloat";
+  if (type.isSpecificBuiltinType(clang::BuiltinType::Double)) name = "c10::kDouble";
+  return name != nullptr ? std::optional(make_node(Kind::kGlobal, name)) : std::nullopt;
+}
+
 clang::QualType type_of(clang::NestedNameSpecifier scope) {
   const bool is_type = scope.getKind() == clang::NestedNameSpecifier::Kind::Type;
   return is_type ? clang::QualType(scope.getAsType(), 0) : clang::QualType();
@@ -167,7 +178,7 @@ std::optional<Node> BodyLowering::named(const clang::Expr& source) {
     const clang::ValueDecl& declaration = *reference->getDecl();
     if (const auto slot = slots_.find(declaration.getLocation()); slot != slots_.end()) {
       result = make_node(Kind::kLocal, declaration.getNameAsString());
-      result.number = slot->second;
+      result.number = parameter_slots_.lookup_or(&declaration, slot->second);
       return result;
     }
     if (isa<clang::NonTypeTemplateParmDecl>(declaration)) return result;
@@ -266,6 +277,10 @@ Node BodyLowering::call(const clang::CallExpr& source, clang::SourceLocation& at
     if (is_forwarding_factory(result.name) &&
         argument->getKind() == clang::TemplateArgument::Type) {
       result = {.kind = Kind::kConstruct, .type = type(argument->getAsType())};
+    } else if (result.has(ir::kLibrary) && llvm::StringRef(result.name).ends_with("dtype")) {
+      if (std::optional<Node> dtype = dtype_constant(*argument)) {
+        result.children.push_back(std::move(*dtype));
+      }
     }
   }
   return with_arguments(std::move(result), source.arguments());

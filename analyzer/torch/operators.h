@@ -64,7 +64,7 @@ struct Operator {
   bool is_random = false;
   bool keeps_layout = true;
   bool is_sized_by_data = false;
-  bool only_selects = false;  ///< A reduction that picks elements, and so loses no precision.
+  bool only_selects = false;  ///< A reduction that picks elements, and so needs no precision.
 };
 
 /// Looks up a tensor method, an `at::` function or a `torch::nn::functional` one by its last name.

@@ -10,7 +10,12 @@ std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
       {kReadClock,
        "std::chrono::steady_clock::now std::chrono::system_clock::now "
        "std::chrono::high_resolution_clock::now clock std::clock omp_get_wtime MPI_Wtime "
-       "cv::getTickCount glfwGetTime GetTickCount GetTickCount64 c10::getTime"},
+       "cv::getTickCount glfwGetTime GetTickCount GetTickCount64 timeGetTime c10::getTime "
+       "absl::Now "
+       "ros::WallTime::now boost::chrono::steady_clock::now boost::chrono::system_clock::now "
+       "boost::chrono::high_resolution_clock::now boost::posix_time::microsec_clock::local_time "
+       "boost::posix_time::microsec_clock::universal_time"},
+      {kReadSeconds, "time std::time"},
       {kReadClockInto, "gettimeofday clock_gettime timespec_get QueryPerformanceCounter"},
       {kSynchronize,
        "torch::cuda::synchronize c10::cuda::device_synchronize at::cuda::device_synchronize "
@@ -65,6 +70,7 @@ std::optional<Guard> find_guard(std::string_view class_name) {
       {Guard::kGradMode, "c10::AutoGradMode"},
       {Guard::kInferenceMode, "c10::InferenceMode"},
       {Guard::kAnomalyMode, "torch::autograd::DetectAnomalyGuard"},
+      {Guard::kExcludeKeys, "c10::impl::ExcludeDispatchKeyGuard"},
   };
   const Guard* found = guards.find(class_name);
   return found != nullptr ? std::optional(*found) : std::nullopt;

@@ -10,6 +10,7 @@ namespace trainlint::torch {
 enum class RuntimeCall : uint8_t {
   kReadClock,
   kReadClockInto,  ///< Through a pointer argument.
+  kReadSeconds,
   kSynchronize,
   kBlockingCopy,
   kAsyncCopy,
@@ -39,7 +40,7 @@ enum class RuntimeCall : uint8_t {
 std::optional<RuntimeCall> find_runtime_call(std::string_view name);
 
 /// LibTorch's scope guards.
-enum class Guard : uint8_t { kNoGrad, kGradMode, kInferenceMode, kAnomalyMode };
+enum class Guard : uint8_t { kNoGrad, kGradMode, kInferenceMode, kAnomalyMode, kExcludeKeys };
 
 std::optional<Guard> find_guard(std::string_view class_name);
 

@@ -8,11 +8,13 @@
 namespace trainlint::analysis {
 
 const ModelCall* BatchLoop::first_call_with(llvm::function_ref<bool(const Operation&)> test) const {
+  const ModelCall* occasional = nullptr;
   for (const ModelCall& call : model_calls) {
-    if (llvm::any_of(call.layers, [&](const Operation* layer) { return test(*layer); }))
-      return &call;
+    if (llvm::none_of(llvm::make_pointee_range(call.layers), test)) continue;
+    if (call.is_regular) return &call;
+    if (occasional == nullptr) occasional = &call;
   }
-  return nullptr;
+  return occasional;
 }
 
 Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
@@ -39,6 +41,10 @@ BatchLoop& Facts::loop_at(ScopeId scope) {
   return loops_[entry->second];
 }
 
+bool Facts::skips_training(const Scope& arm) const {
+  return !arm.reaches_backward && scope(arm.other_arm).reaches_backward;
+}
+
 void Facts::place_scopes() {
   places_.resize(run_.scopes.size());
   for (size_t id = places_.size() - 1; id > 0; --id) {
@@ -51,7 +57,7 @@ void Facts::place_scopes() {
     ScopePlace& place = places_[id];
     place.order = outer.order + 1 + placed_inside[own.parent];
     placed_inside[own.parent] += place.size;
-    place.guard = own.is_occasional() || own.leaves != 0 ? id : outer.guard;
+    place.guard = own.is_occasional() || skips_training(own) || own.leaves != 0 ? id : outer.guard;
     place.is_in_dataset = own.is_dataset || outer.is_in_dataset;
   }
 }
@@ -119,7 +125,8 @@ void Facts::find_model_calls() {
     if (is_new || call == 0) {
       entry->second = model_calls_.size();
       model_calls_.push_back({call != 0 ? scope(call).site : operation.site, made_in,
-                              scope(call).module, scope(call).in_eval_mode, loop});
+                              scope(call).module, scope(call).in_eval_mode, scope(call).takes_nchw,
+                              loop, runs_on_every_pass(operation, loop)});
     }
     model_calls_[entry->second].layers.push_back(&operation);
   }
@@ -152,7 +159,7 @@ bool Facts::runs_on_every_pass(const Operation& operation, ScopeId loop) const {
        id = places_[scope(id).parent].guard) {
     const Scope& guard = scope(id);
     const bool leaves_loop = guard.leaves != 0 && guard.leaves <= loop;
-    if (guard.is_occasional() || leaves_loop) return false;
+    if (guard.is_occasional() || skips_training(guard) || leaves_loop) return false;
   }
   return is_inside(operation.scope, loop);
 }

@@ -16,7 +16,9 @@ struct ModelCall {
   ScopeId scope = 0;   ///< The scope that the call is made in.
   ObjectId model = 0;  ///< 0 for a layer that is applied to loose parameters.
   bool in_eval_mode = false;
-  ScopeId loop = 0;  ///< The batch loop that it belongs to, if any.
+  bool takes_nchw = false;
+  ScopeId loop = 0;         ///< The batch loop that it belongs to, if any.
+  bool is_regular = false;  ///< It is made on every pass of that loop.
   std::vector<const Operation*> layers;
 };
 
@@ -28,7 +30,8 @@ struct BatchLoop {
   std::vector<const Operation*> operations;
   std::vector<ModelCall> model_calls;
 
-  /// The first call into a model that runs a layer which passes the test, or null.
+  /// The first call into a model that runs a layer which passes the test, or null. One that is made
+  /// on every pass goes before any that is not.
   [[nodiscard]] const ModelCall* first_call_with(
       llvm::function_ref<bool(const Operation&)> test) const;
   [[nodiscard]] auto all(OpKind kind) const {
@@ -79,6 +82,8 @@ class Facts {
     bool is_in_dataset = false;
   };
 
+  /// Whether the branch is taken instead of the one that trains, as for validation.
+  [[nodiscard]] bool skips_training(const Scope& arm) const;
   void place_scopes();
   [[nodiscard]] ScopeId step_of(const Operation& backward) const;
   void find_steps();

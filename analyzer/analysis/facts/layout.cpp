@@ -7,9 +7,9 @@ namespace {
 
 using torch::LayerKind;
 
-bool may_be_channels_last(const Run& run, const Tensor& tensor) {
+bool may_be_channels_last(const Tensor& tensor, bool may_be_converted) {
   return tensor.layout == Layout::kChannelsLast || tensor.is_unread ||
-         (tensor.layout == Layout::kUnknown && run.mentions_channels_last);
+         (tensor.layout == Layout::kUnknown && may_be_converted);
 }
 
 bool would_gain(const Run& run, const Operation& conv) {
@@ -31,8 +31,8 @@ bool runs_in_nchw(const Run& run, const ModelCall& call) {
       return false;
     if (layer->layer() != LayerKind::kConv) continue;
     // A fixed filter says nothing of how the model's weights were converted.
-    if (may_be_channels_last(run, layer->input) ||
-        (layer->has_weights && may_be_channels_last(run, layer->weights))) {
+    if (may_be_channels_last(layer->input, run.mentions_channels_last && !call.takes_nchw) ||
+        (layer->has_weights && may_be_channels_last(layer->weights, run.mentions_channels_last))) {
       return false;
     }
     gains = gains || would_gain(run, *layer);

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <map>
+
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/torch/name_table.h"
 
@@ -11,47 +13,78 @@ namespace {
 using torch::CastPolicy;
 using torch::Work;
 
-bool needs_full_precision(const Facts& facts, const Operation& cast) {
-  bool needed = false;
-  facts.follow(cast, [&](const Operation& user) {
-    const bool is_softmax = user.name.ends_with("softmax");
-    needed = needed || (user.does(Work::kReduction) && !is_softmax) ||
-             user.kind == OpKind::kRawAccess || user.kind == OpKind::kUnread;
+bool accumulates(const Operation& operation) {
+  return operation.does(Work::kReduction) && !operation.op->only_selects &&
+         !operation.name.ends_with("softmax");
+}
+
+bool is_opaque(const Operation& operation) {
+  return operation.kind == OpKind::kRawAccess || operation.kind == OpKind::kUnread;
+}
+
+bool only_arranges(const Operation& operation) {
+  return operation.does(Work::kView) || torch::is_one_of(operation.name, "cat concat stack");
+}
+
+/// Whether the operation is, or starts, arithmetic that ends in a sum or in code of the user's own.
+bool leads_to_reduction(const Facts& facts, const Operation& start) {
+  bool found = false;
+  const auto passes = [&](const Operation& user) {
+    found = found || accumulates(user) || is_opaque(user);
     return (user.does(Work::kView) || user.does(Work::kElementwise)) &&
            user.result.dtype != Dtype::kBool;
-  });
-  return needed;
+  };
+  if (passes(start)) facts.follow(start, passes);
+  return found;
+}
+
+/// Such as an activation function or a residual sum. What is summed further on is another matter.
+bool is_part_of_network(const Facts& facts, const Operation& user) {
+  const auto is_activation = [&](OpId id) { return facts.operation(id).result.is_activation; };
+  const bool joins_branches = torch::is_one_of(user.name, "add add_") &&
+                              llvm::count_if(user.operands, is_activation) > 1 &&
+                              user.operands.front() != user.operands.back();
+  return joins_branches || torch::is_one_of(user.name, "relu relu_ leaky_relu gelu silu");
+}
+
+/// What one use asks of the cast; nothing if either precision suits it.
+std::optional<CastFate> fate_at(const Facts& facts, const Operation& cast, const Operation& user) {
+  if (user.result.dtype == Dtype::kBool || (user.does(Work::kReduction) && user.op->only_selects))
+    return std::nullopt;
+  // Code outside the region gets no cast from autocast, so it needs this one.
+  if (!user.modes.autocast || user.wait != Wait::kNone || is_opaque(user)) return CastFate::kNeeded;
+  if (user.policy() == CastPolicy::kLower ||
+      (user.kind == OpKind::kCast && torch::is_half(user.result.dtype))) {
+    return CastFate::kUndone;
+  }
+  // A detached copy serves metrics and targets, while the cast is there for the loss.
+  if (cast.result.needs_grad && !user.result.needs_grad) return std::nullopt;
+  if (!is_part_of_network(facts, user) && leads_to_reduction(facts, user)) return CastFate::kNeeded;
+  const bool casts_too = user.policy() == CastPolicy::kFp32 && cast.result.dtype == Dtype::kFloat;
+  return casts_too ? CastFate::kRedundant : CastFate::kSpreads;
 }
 
 }  // namespace
 
 CastUse follow_cast(const Facts& facts, const Operation& cast) {
-  if (needs_full_precision(facts, cast)) return {CastFate::kNeeded};
-  CastUse undone{CastFate::kUndone};
-  CastUse spreads{CastFate::kSpreads};
-  CastUse redundant{CastFate::kRedundant};
-  bool leaves_autocast = false;
+  std::map<CastFate, const Operation*> first_uses;
+  // What is logged now and then can have a cast of its own.
+  const ScopeId step = facts.step_around(cast.scope);
+  const auto is_bookkeeping = [&](const Operation& user) {
+    return step != 0 && facts.is_inside(user.scope, step) && facts.runs_on_every_pass(cast, step) &&
+           !facts.runs_on_every_pass(user, step);
+  };
+  bool has_use = false;
   facts.follow(cast, [&](const Operation& user) {
-    if (user.does(Work::kView)) return true;
-    const CastPolicy policy = user.policy();
-    CastUse* use = &spreads;
-    if (!user.modes.autocast || user.wait != Wait::kNone) {
-      leaves_autocast = true;
-      return false;
-    }
-    if (policy == CastPolicy::kLower ||
-        (user.kind == OpKind::kCast && torch::is_half(user.result.dtype))) {
-      use = &undone;
-    } else if (policy == CastPolicy::kFp32 && cast.result.dtype == Dtype::kFloat) {
-      use = &redundant;
-    }
-    if (use->next == nullptr) use->next = &user;
+    if (only_arranges(user)) return true;
+    has_use = true;
+    const std::optional<CastFate> fate = fate_at(facts, cast, user);
+    if (fate && !is_bookkeeping(user)) first_uses.try_emplace(*fate, &user);
     return false;
   });
-  // Code outside the region gets no cast from autocast, so it needs this one.
-  if (leaves_autocast) return {CastFate::kNeeded};
-  if (undone.next != nullptr) return undone;
-  return redundant.next != nullptr && spreads.next == nullptr ? redundant : spreads;
+  if (first_uses.empty()) return {has_use ? CastFate::kNeeded : CastFate::kSpreads};
+  const auto [fate, next] = *first_uses.begin();
+  return {fate, fate != CastFate::kNeeded ? next : nullptr};
 }
 
 bool is_tensor_core_layer(const Facts& facts, const Operation& layer) {

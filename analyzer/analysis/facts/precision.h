@@ -4,12 +4,12 @@
 
 namespace trainlint::analysis {
 
-/// What becomes of a tensor that was cast to full precision.
+/// What becomes of a tensor that was cast to full precision. Of several, the first listed counts.
 enum class CastFate : uint8_t {
   kNeeded,     ///< It feeds a reduction, hand-written normalisation or code that cannot be read.
   kUndone,     ///< The next operation casts it back down.
-  kRedundant,  ///< The next operation would have cast it anyway.
   kSpreads,    ///< What follows runs in full precision.
+  kRedundant,  ///< The next operation would have cast it anyway.
 };
 
 struct CastUse {

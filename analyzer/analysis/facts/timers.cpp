@@ -36,10 +36,20 @@ bool spans_paced_loop(const Facts& facts, const Reading& start, const Reading& s
   for (ScopeId id = facts.loop_around(stop.scope); id != 0; id = facts.scope(id).above.loop) {
     const Scope& running = facts.scope(id);
     const bool spans_passes =
-        running.begin > start.tick || (start.is_from_earlier_pass && restarts_rarely);
+        running.begin > start.tick ||
+        (start.is_from_earlier_pass && restarts_rarely && id >= facts.loop_around(start.scope));
     if (running.is_paced && spans_passes) return true;
   }
   return false;
+}
+
+/// One that is compared with a limit is a throttle, unless it lies within one pass and is shown.
+bool is_throttle(const Facts& facts, const Interval& interval) {
+  const Reading& start = facts.run().readings[interval.start];
+  const Reading& stop = facts.run().readings[interval.stop];
+  const bool spans_passes =
+      start.is_from_earlier_pass || facts.scope(facts.loop_around(stop.scope)).begin > start.tick;
+  return interval.is_compared && (spans_passes || !interval.is_shown);
 }
 
 const Operation* recorded(const Facts& facts, OpId id) {
@@ -90,14 +100,16 @@ std::vector<Timer> find_timers(const Facts& facts) {
   const Run& run = facts.run();
   std::set<std::pair<ReadingId, ReadingId>> done;
   for (const Interval& interval : run.intervals) {
-    if (interval.is_throttle) done.emplace(interval.start, interval.stop);
+    if (is_throttle(facts, interval)) done.emplace(interval.start, interval.stop);
   }
   std::vector<Timer> timers;
   llvm::DenseMap<std::pair<ReadingId, const ir::Node*>, size_t> scope_timers;
   for (const Interval& interval : llvm::drop_begin(run.intervals)) {
     const Reading& start = run.readings[interval.start];
     const Reading& stop = run.readings[interval.stop];
-    if (stop.is_from_earlier_pass || !done.emplace(interval.start, interval.stop).second) continue;
+    if (stop.is_from_earlier_pass || stop.is_coarse ||
+        !done.emplace(interval.start, interval.stop).second)
+      continue;
     Timer timer{visible_end(facts, start, stop), visible_end(facts, stop, start)};
     if (stop.queue.is_pending() && stop.queue.launch > start.tick) {
       timer.stops_early = !spans_paced_loop(facts, start, stop) &&

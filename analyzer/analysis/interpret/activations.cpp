@@ -107,7 +107,7 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
     Scope& scope = recorder.scope(id);
     scope.callee = {frame.unit, frame.function};
     scope.receiver = self;
-    if (receiver != nullptr && receiver->module) note_module_call(*this, self);
+    if (receiver != nullptr && receiver->module) note_module_call(*this, self, arguments);
     scope.is_dataset = receiver != nullptr && receiver->library_class.starts_with("torch::data::");
     scope.is_constructor = constructs;
     scope.is_named_step =

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_operators.h"
 #include "analyzer/analysis/models/tensor_transfers.h"
+#include "analyzer/analysis/models/weights.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -41,6 +42,7 @@ Operand Interpreter::assignment(const ir::Node& node) {
           node.children[1].children[0].name == node.children[0].name) {
         note_sum(target, source.value);
       }
+      if (node.children[0].kind == Kind::kField) note_replaced(*this, target.value, source.value);
       target.value = adapt(copies ? heap.copy(source.value) : source.value, *target.type);
       assign(target, target.value);
     }

@@ -34,11 +34,18 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
   llvm::SmallVector<Path, 2> paths;
   Flow weakest_jump = Flow::kThrow;
   ScopeId survivor = outer;
+  ScopeId first_arm = 0;
   for (const bool holds : {true, false}) {
     recorder.resume(outer);
     point_at(node);
     const ScopeId id = recorder.enter(ScopeKind::kBranch);
     Scope& scope = recorder.scope(id);
+    if (holds) {
+      first_arm = id;
+    } else {
+      scope.other_arm = first_arm;
+      recorder.scope(first_arm).other_arm = id;
+    }
     scope.is_rare = test.odds == (holds ? Odds::kRare : Odds::kUsual);
     scope.is_signalled = test.when_signalled == holds;
     const bool is_usual = test.odds != Odds::kEven && !scope.is_rare;

@@ -165,6 +165,14 @@ std::optional<Value> Interpreter::call_on_unknown_object(Call& call) {
   return callee ? std::optional(invoke(callee, {}, call.arguments)) : std::nullopt;
 }
 
+/// Then the call stands behind a downcast that fails for this object.
+bool Interpreter::is_of_another_class(const Object& object, const ir::Node& call) {
+  const auto is_template = [](std::string_view name) { return name.ends_with('>'); };
+  if (!object.module || call.signature.empty() || is_template(call.owner)) return false;
+  if (!resolver_.record(call.owner, *frame_->unit)) return false;
+  return !is_template(object.record->name) && !resolver_.ancestor(object.record, call.owner);
+}
+
 Value Interpreter::dispatch_to(ObjectId id, Call call) {
   const Object& object = heap[id];
   const ir::Node* node = call.node;
@@ -190,6 +198,7 @@ Value Interpreter::dispatch_to(ObjectId id, Call call) {
     const bool is_declared =
         !signature.empty() || (call.name == "forward" && object.module &&
                                object.module->role == torch::ModuleRole::kBase);
+    if (is_declared && node != nullptr && is_of_another_class(object, *node)) return {};
     if (is_declared) {
       Operands handed(call.arguments.begin(), call.arguments.end());
       handed.push_back({call.self.value});
@@ -202,6 +211,9 @@ Value Interpreter::dispatch_to(ObjectId id, Call call) {
 Value Interpreter::call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments) {
   const Object& object = heap[id];
   const ir::Node& code = *object.code.node;
+  if (object.library_class == kBoundMethod) {
+    return call_method(object.self, torch::leaf_of(code.name), arguments);
+  }
   if (code.kind == ir::Kind::kLambda) {
     return activate({.unit = object.code.unit,
                      .function = object.code.function,

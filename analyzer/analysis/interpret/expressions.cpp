@@ -229,7 +229,9 @@ Value Interpreter::binary(const ir::Node& node) {
   const auto& [left, right] = sides;
   if (op == ",") return right.value;
   point_at(node);
+  if (op == ".*" || op == "->*") return bound_method(dereferenced(left).value, right.value);
   if (op == "<<" && !left.value.is<Tensor>()) {
+    note_shown(*this, right.value);
     if (const auto* tensor = right.value.as<Tensor>()) {
       if (right.type->kind != ir::TypeKind::kSequence) print_tensor(*this, *tensor);
     }
@@ -246,6 +248,16 @@ Value Interpreter::binary(const ir::Node& node) {
   }
   if (type_of(node.type).kind == ir::TypeKind::kTensor) return {};
   return apply_scalar_operator(*this, op, left, right);
+}
+
+Value Interpreter::bound_method(const Value& object, const Value& method) {
+  const Object* address = heap.first(method);
+  if (address == nullptr || address->kind != ObjectKind::kFunction) return {};
+  const ObjectId id = heap.create(ObjectKind::kFunction);
+  heap[id].code = address->code;
+  heap[id].self = object;
+  heap[id].library_class = kBoundMethod;
+  return Value::object(id);
 }
 
 Value Interpreter::closure(const ir::Node& node) {

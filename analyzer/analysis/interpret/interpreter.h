@@ -88,6 +88,7 @@ class Interpreter final : private Context {
   Operand unary(const ir::Node& node);
   Value binary(const ir::Node& node);
   Value logical(const ir::Node& node);
+  Value bound_method(const Value& object, const Value& method);
   Value closure(const ir::Node& node);
 
   // assignments.cpp
@@ -107,6 +108,10 @@ class Interpreter final : private Context {
   JumpTarget open_target();
   void jump(JumpTarget* target, Flow flow, Value value = {});
   Value close_target(JumpTarget& target);
+
+  // log_macros.cpp
+  /// Runs the statement if it is a conditional logging macro whose header is missing.
+  bool run_log_macro(const ir::Node& statement);
 
   // branches.cpp
   Value branch(const ir::Node& node, const Scalar& test, llvm::function_ref<Value(bool)> arm);
@@ -135,6 +140,7 @@ class Interpreter final : private Context {
   /// Records a wait if the user declared the callee to be one.
   void note_declared_wait(const ir::Node& call);
   Value dispatch(Call call);
+  bool is_of_another_class(const Object& object, const ir::Node& call);
   Value dispatch_to(ObjectId id, Call call);
   std::optional<Value> call_on_unknown_object(Call& call);
   Value call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments);
@@ -180,6 +186,8 @@ class Interpreter final : private Context {
 
   /// The class of a braced list that has not yet met the type that it initializes.
   static constexpr std::string_view kBareList = "(list)";
+  /// The class of `object.*method`.
+  static constexpr std::string_view kBoundMethod = "(bound)";
 
   Resolver resolver_;
   Frame* frame_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/torch/runtime.h"
 
 namespace trainlint::analysis {
 
@@ -60,7 +61,7 @@ void Interpreter::execute(const ir::Node& node) {
     case Kind::kCase:
       break;
     default:
-      expression_statement(node);
+      if (!run_log_macro(node)) expression_statement(node);
   }
 }
 
@@ -95,6 +96,10 @@ void Interpreter::declare(const ir::Node& node) {
     point_at(node);
     return node.children.empty() ? Operand{default_value(type)} : operand(node.children[0]);
   };
+  if (node.has(ir::kStatic) && torch::find_guard(type.name)) {
+    bind(node, initial());  // It never ends.
+    return;
+  }
   if (node.has(ir::kStatic)) {
     if (!statics_.contains(&node)) {
       in_the_past([&] {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/autograd.h"
+#include "analyzer/analysis/models/scalars.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -12,6 +13,7 @@ namespace {
 using torch::is_one_of;
 
 constexpr std::string_view kMapEntry = "(entry)";
+constexpr std::string_view kSize = "(size)";
 
 void append_all(Context& context, ObjectId id, const Place& cells) {
   for (const CellId cell : cells) context.heap.append(id, context.store.read(cell));
@@ -146,6 +148,7 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
                 "push_back push_front push emplace emplace_back emplace_front insert "
                 "insert_or_assign try_emplace assign resize fill")) {
     for (const ObjectId id : self.objects()) insert(context, id, call);
+    note_shown(context, call.argument(0));
     const auto* added = call.argument(0).as<Tensor>();
     if (added != nullptr && !object.is_ever_emptied) {
       note_kept(context, *added, [&](ScopeId loop) { return object.born_in < loop; });
@@ -169,6 +172,8 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
     for (const ObjectId id : self.objects()) {
       context.heap[id].has_exact_items = false;
       context.heap[id].is_ever_emptied = true;
+      const CellId size = context.heap[id].field(kSize);
+      if (size != 0 && name == "clear") context.recorder.note_reset(size);
     }
     return Value{};
   }
@@ -176,6 +181,12 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
     // A container that grows on every pass counts the passes, and clearing it resets the count.
     Scalar size{.counter_of = object.has_exact_items ? 0 : context.recorder.innermost_loop()};
     if (object.born_in >= size.counter_of || name == "empty") size.counter_of = 0;
+    if (name == "size" && object.kind == ObjectKind::kSequence && !object.module &&
+        object.born_in < context.recorder.innermost_loop()) {
+      const CellId first_new = context.store.next_cell();
+      size.add_source(context.heap.field(self.objects().front(), kSize));
+      context.store.backdate_from(first_new);
+    }
     return size;
   }
   return std::nullopt;

@@ -7,6 +7,8 @@ Tensor stacked(const Value& sample) {
   const auto* tensor = sample.as<Tensor>();
   const bool on_gpu = tensor != nullptr && tensor->device == Device::kGpu;
   return {.device = on_gpu ? Device::kGpu : Device::kCpu,
+          .dtype =
+              tensor != nullptr && tensor->dtype == Dtype::kFloat ? Dtype::kFloat : Dtype::kUnknown,
           .layout = Layout::kContiguous,
           .pinning = Pinning::kPageable};
 }

@@ -6,6 +6,7 @@
 #include "analyzer/analysis/models/modules.h"
 #include "analyzer/analysis/models/optimizers.h"
 #include "analyzer/analysis/models/runtime.h"
+#include "analyzer/analysis/models/serialization.h"
 #include "analyzer/analysis/models/standard_functions.h"
 #include "analyzer/analysis/models/tensor_methods.h"
 #include "analyzer/analysis/models/tensor_operators.h"
@@ -22,38 +23,16 @@ namespace {
 using ir::TypeKind;
 using torch::is_one_of;
 
-bool may_become_tensor(const Operand& target) {
-  // A variable of a type that could not be read is more likely a model.
-  const bool is_list = target.type != nullptr && target.type->kind == TypeKind::kSequence;
-  const bool is_tensor = target.type != nullptr && target.type->kind == TypeKind::kTensor;
-  return target.value.is<Tensor>() || (!target.value.is<Objects>() && (is_tensor || is_list));
-}
-
 Value call_libtorch_function(Context& context, const Call& call) {
   const std::string_view name = torch::leaf_of(call.name);
   const bool has_tensors = !tensors_in(context, call.arguments).empty();
   if (name == "make_data_loader") return make_data_loader(context, call);
-  const Object* loaded = name == "load" ? context.heap.first(call.argument(0)) : nullptr;
-  if (loaded != nullptr && loaded->module) {
-    context.recorder.record(
-        {.kind = OpKind::kLoadModel, .subject = call.argument(0).objects().front(), .name = name},
-        Launch::kNone);
+  if (std::optional<Value> result = call_serialization_function(context, call)) return *result;
+  if (name == "data_parallel" && call.arguments.size() > 1) {
+    return context.call_method(call.argument(0), "forward", call.arguments.slice(1, 1));
   }
-  if (call.name == "torch::jit::load") {
-    context.recorder.record({.kind = OpKind::kLoadModel, .name = name}, Launch::kNone);
-    return make_script_module(context,
-                              options_in(call.arguments).device.value_or(Device::kUnknown));
-  }
-  if (is_one_of(name, "save pickle_save")) {
-    Operation saving = operation_on(context, name, tensors_in(context, call.arguments));
-    saving.kind = OpKind::kOther;
-    saving.wait = Wait::kUnseen;
-    context.recorder.record(std::move(saving), Launch::kNone);
-    return {};
-  }
-  if (name == "load" && !call.arguments.empty() && may_become_tensor(call.arguments.front())) {
-    const Device device = options_in(call.arguments.drop_front()).device.value_or(Device::kCpu);
-    context.assign(call.arguments.front(), Tensor{.device = device});
+  if (const auto* tensor = call.argument(0).as<Tensor>(); tensor != nullptr && name == "print") {
+    print_tensor(context, *tensor);
     return {};
   }
   if (!has_tensors) {

@@ -74,10 +74,13 @@ uint32_t size_argument(Context& context, ObjectId layer, size_t index) {
   return static_cast<uint32_t>(std::clamp(size, 0.0, 1e9));
 }
 
-void note_module_call(Context& context, ObjectId id) {
+void note_module_call(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   Scope& scope = context.recorder.scope(context.recorder.scope());
   scope.module = id;
   scope.in_eval_mode = context.store.read(context.heap[id].training).constant() == 0;
+  const auto is_nchw = [](const Tensor& input) { return input.layout == Layout::kContiguous; };
+  const llvm::SmallVector<Tensor, 4> inputs = tensors_in(context, arguments);
+  scope.takes_nchw = !inputs.empty() && llvm::all_of(inputs, is_nchw);
   check_registration(context, id);
 }
 
@@ -85,7 +88,7 @@ Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> argumen
   const ModuleRole role = context.heap[id].module->role;
   const Site site = context.recorder.site;
   const ScopeId scope = context.recorder.enter(ScopeKind::kCall);
-  note_module_call(context, id);
+  note_module_call(context, id, arguments);
   Value result = arguments.empty() ? Value{} : arguments.front().value;
   if (role == ModuleRole::kLayer || role == ModuleRole::kScript) {
     result = run_layer(context, id, arguments);

@@ -9,7 +9,7 @@ namespace trainlint::analysis {
 uint32_t size_argument(Context& context, ObjectId layer, size_t index);
 
 /// Marks the current scope as a call of the module.
-void note_module_call(Context& context, ObjectId id);
+void note_module_call(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments);
 
 /// The forward pass of one of LibTorch's own modules.
 Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments);

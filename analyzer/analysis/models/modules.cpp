@@ -62,7 +62,7 @@ Value register_tensor(Context& context, ObjectId id, const Call& call) {
   const bool is_parameter = call.name == "register_parameter";
   tensor.role = is_parameter ? TensorRole::kParameter : TensorRole::kBuffer;
   tensor.needs_grad = is_parameter && call.argument(2).constant().value_or(1) != 0;
-  tensor.owner = id;
+  context.heap[std::exchange(tensor.owner, id)].is_looked_after = true;
   if (is_parameter) context.heap[id].module->has_parameters = true;
   if (call.arguments.size() > 1 && !call.arguments[1].place.empty()) {
     context.assign(call.arguments[1], tensor);
@@ -102,12 +102,27 @@ ObjectId clone_module(Context& context, ObjectId root) {
   return twins[root];
 }
 
-Value list_modules(Context& context, ObjectId id, std::string_view name) {
+void set_training_mode(Context& context, ObjectId id, const Call& call) {
+  if (call.name == "eval") context.heap[id].is_looked_after = true;
+  Scalar training{.constant =
+                      call.arguments.empty() ? call.name == "train" : call.argument(0).constant()};
+  // A module that a finished loop made stands for several, and only one of them is meant.
+  const Scope& birth = context.recorder.scope(context.heap[id].born_in);
+  const ScopeId loop = birth.kind == ScopeKind::kLoop ? context.heap[id].born_in : birth.above.loop;
+  if (context.recorder.scope(loop).end != 0) training.constant.reset();
+  for (const ObjectId part : module_tree(context, id)) {
+    context.store.write(context.heap[part].training, training);
+  }
+}
+
+Value list_modules(Context& context, ObjectId id, const Call& call) {
+  const std::string_view name = call.name;
+  const bool includes_self = call.argument(name == "modules" ? 0 : 1).constant() != 0;
   const bool direct = name.ends_with("children");
   const ObjectId list =
       context.heap.create(name.starts_with("named_") ? ObjectKind::kMap : ObjectKind::kSequence);
   for (const ObjectId member : direct ? context.heap[id].children : module_tree(context, id)) {
-    if (member != id) context.heap.append(list, Value::object(member));
+    if (member != id || includes_self) context.heap.append(list, Value::object(member));
   }
   context.heap[list].has_exact_items = false;
   return Value::object(list);
@@ -125,7 +140,7 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
                                                  .dtype = Dtype::kFloat,
                                                  .layout = Layout::kContiguous,
                                                  .needs_grad = true});
-  object.training = context.store.allocate(Value::number(1), Merge::kSetting);
+  object.training = context.store.allocate(Value::number(1), Merge::kScheduledSetting);
   if (info.role == ModuleRole::kLayer) {
     const Object* settings =
         arguments.size() == 1 ? context.heap.first(arguments[0].value) : nullptr;
@@ -134,10 +149,14 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
     context.heap.field(
         id, "options",
         settings ? arguments[0].value : context.heap.make(ObjectKind::kRecord, sizes));
-    for (const char* name : {"weight", "bias", "running_mean", "running_var"}) {
-      if (info.has_parameters) context.heap.field(id, name, parameters_of(context, id));
+    for (const char* name : {"affine", "elementwise_affine"}) {
+      const CellId flag = settings != nullptr ? settings->field(name) : 0;
+      if (context.store.read(flag).constant() == 0) object.module->has_parameters = false;
     }
-    if (info.has_parameters) object.built_layer = record_construction(context, id);
+    for (const char* name : {"weight", "bias", "running_mean", "running_var"}) {
+      if (object.module->has_parameters) context.heap.field(id, name, parameters_of(context, id));
+    }
+    if (object.module->has_parameters) object.built_layer = record_construction(context, id);
   } else if (info.role != ModuleRole::kBase && info.role != ModuleRole::kScript) {
     for (const Operand& argument : arguments) add_member(context, id, argument.value);
   }
@@ -188,14 +207,14 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
     return list;
   }
   if (is_one_of(name, "modules children named_modules named_children")) {
-    return list_modules(context, id, name);
+    return list_modules(context, id, call);
   }
   if (is_one_of(name, "clone deepcopy")) {
     const Value twin = Value::object(clone_module(context, id));
     change_weights(context, twin.objects().front(), options_in(call.arguments));
     return twin;
   }
-  if (is_one_of(name, "as copy shared_from_this") ||
+  if (is_one_of(name, "as copy shared_from_this get_method") ||
       (is_one_of(name, "ptr get") && call.arguments.empty())) {
     Value same = self;
     same.may_be_null = name == "as";
@@ -203,14 +222,16 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
   }
   if (name == "ptr") return context.store.read(context.heap.elements(self, call.argument(0)));
   if (name == "train" || name == "eval") {
-    if (name == "eval") context.heap[id].is_looked_after = true;
-    const Scalar training{.constant = call.arguments.empty() ? name == "train"
-                                                             : call.argument(0).constant()};
-    for (const ObjectId part : module_tree(context, id))
-      context.store.write(context.heap[part].training, training);
+    set_training_mode(context, id, call);
     return Value{};
   }
   if (name == "zero_grad") context.recorder.note(OpKind::kZeroGrad);
+  if (name == "apply" && !call.arguments.empty()) {
+    // The module stands for each of its parts.
+    const Site site = context.recorder.site;
+    context.call_value(call.argument(0), {{self}});
+    context.recorder.site = site;
+  }
   if (is_one_of(name, "apply load reset")) context.recorder.note(OpKind::kLoadModel, id);
   if (is_one_of(name, "zero_grad is_training apply name save load reset")) return Value{};
   return std::nullopt;

@@ -19,6 +19,7 @@ void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand>
 }
 
 std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
+  if (call.name == "load") context.recorder.note(OpKind::kLoadModel, optimizer);
   if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
   Value parameters = context.heap.read_field(optimizer, "(parameters)");
   if (call.name == "parameters") return parameters;

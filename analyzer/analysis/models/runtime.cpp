@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 #include "analyzer/torch/runtime.h"
 
@@ -11,7 +12,15 @@ namespace {
 using torch::RuntimeCall;
 
 Mode mode_of(torch::Guard guard) {
+  if (guard == torch::Guard::kExcludeKeys) return Mode::kAutocast;
   return guard == torch::Guard::kAnomalyMode ? Mode::kAnomaly : Mode::kGrad;
+}
+
+bool names_autocast(const Operand& keys) {
+  return keys.node != nullptr && ir::contains(*keys.node, [](const ir::Node& node) {
+           return node.has(ir::kLibrary) &&
+                  llvm::StringRef(node.name).contains_insensitive("autocast");
+         });
 }
 
 Value last_flag(const Call& call) {
@@ -69,6 +78,13 @@ std::optional<Value> call_runtime_function(Context& context, const Call& call) {
   switch (*which) {
     case RuntimeCall::kReadClock:
       return recorder.read_clock();
+    case RuntimeCall::kReadSeconds: {
+      const Scalar seconds = recorder.read_clock();
+      recorder.run().readings.back().is_coarse = true;
+      if (const auto* copy = call.argument(0).as<Pointer>())
+        context.assign({.place = copy->target}, seconds);
+      return seconds;
+    }
     case RuntimeCall::kReadClockInto:
       for (const Operand& argument : call.arguments) {
         const auto* pointer = argument.value.as<Pointer>();
@@ -125,6 +141,11 @@ void enter_guard(Context& context, ObjectId id, llvm::ArrayRef<Operand> argument
   const std::optional<torch::Guard> guard = torch::find_guard(context.heap[id].library_class);
   if (!guard) return;
   context.heap.field(id, "(previous mode)", context.recorder.get(mode_of(*guard)));
+  if (guard == torch::Guard::kExcludeKeys) {
+    if (llvm::any_of(arguments, names_autocast))
+      context.recorder.set(Mode::kAutocast, Value::number(0));
+    return;
+  }
   if (guard == torch::Guard::kAnomalyMode) {
     context.recorder.set(Mode::kAnomaly,
                          Value::number(context.recorder.note(OpKind::kAnomalyMode)));

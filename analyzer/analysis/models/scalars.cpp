@@ -9,6 +9,8 @@ namespace {
 
 using torch::is_one_of;
 
+constexpr double kFewPasses = 20;
+
 Odds reversed(Odds odds) {
   if (odds == Odds::kEven) return odds;
   return odds == Odds::kRare ? Odds::kUsual : Odds::kRare;
@@ -50,6 +52,7 @@ std::optional<double> fold(std::string_view op, double a, double b, bool integra
 
 Odds odds_of_equality(const Scalar& left, const Scalar& right) {
   if (left.is_remainder || right.is_remainder) return Odds::kRare;
+  if (left.is_quotient && right.is_quotient) return Odds::kUsual;
   for (const auto& [flag, other] : {std::pair(&left, &right), std::pair(&right, &left)}) {
     if (flag->odds != Odds::kEven && other->constant && flag->counter_of == 0) {
       return *other->constant == 0 ? reversed(flag->odds) : flag->odds;
@@ -60,7 +63,6 @@ Odds odds_of_equality(const Scalar& left, const Scalar& right) {
 
 /// The odds of `small < large`.
 Odds odds_of_less(const Scalar& small, const Scalar& large) {
-  constexpr double kFirstFewPasses = 20;
   if (small.is_time() != large.is_time()) {
     if (small.constant == 0 || large.constant == 0) return Odds::kEven;
     return small.is_time() ? Odds::kUsual : Odds::kRare;
@@ -70,7 +72,7 @@ Odds odds_of_less(const Scalar& small, const Scalar& large) {
     return small.is_remainder ? Odds::kRare : Odds::kUsual;
   const auto is_early = [](const Scalar& counter, const Scalar& limit) {
     return counter.counter_of != 0 && counter.read_by == 0 && limit.constant &&
-           *limit.constant <= kFirstFewPasses;
+           *limit.constant <= kFewPasses;
   };
   if (is_early(small, large)) return Odds::kRare;
   return is_early(large, small) ? Odds::kUsual : Odds::kEven;
@@ -84,13 +86,22 @@ Scalar compare(Context& context, std::string_view op, const Scalar& left, const 
   } else {
     result.odds = op.starts_with('<') ? odds_of_less(left, right) : odds_of_less(right, left);
     if (result.interval != 0 && result.odds != Odds::kEven) {
-      context.recorder.run().intervals[result.interval].is_throttle = true;
+      context.recorder.run().intervals[result.interval].is_compared = true;
     }
   }
   // One that is made before any loop is a setting, like any other flag.
   result.is_comparison = context.recorder.innermost_loop() != 0;
   result.reading = result.interval = result.counter_of = 0;
   return result;
+}
+
+/// `i > n - 2` and the like.
+bool is_in_last_passes(const Operand& counter, const Operand& limit) {
+  const auto* number = counter.value.as<Scalar>();
+  const ir::Node* bound = limit.node;
+  return number != nullptr && number->counter_of != 0 && number->read_by == 0 && bound != nullptr &&
+         bound->kind == ir::Kind::kBinary && bound->name == "-" &&
+         bound->children[1].kind == ir::Kind::kNumber && bound->children[1].number <= kFewPasses;
 }
 
 template <typename Property>
@@ -161,6 +172,10 @@ Value apply_scalar_operator(Context& context, std::string_view op, const Operand
   if (a.constant && b.constant) {
     result.constant = fold(op, *a.constant, *b.constant, is_integral(left) && is_integral(right));
   }
+  if (op.starts_with('>') && compares && result.odds == Odds::kEven &&
+      is_in_last_passes(left, right)) {
+    result.odds = Odds::kRare;
+  }
   if (compares) return result;
   if (a.reading != 0 && b.reading != 0 && a.reading != b.reading && is_one_of(op, "+ -")) {
     return context.recorder.measure(a.reading, b.reading);
@@ -168,6 +183,8 @@ Value apply_scalar_operator(Context& context, std::string_view op, const Operand
   if (op == "&" && (a.is_comparison || b.is_comparison)) {
     return negation(disjunction(negation(a), negation(b)));
   }
+  result.is_quotient = (op == "/" && a.counter_of != 0 && a.read_by == 0) ||
+                       (op == "*" && (a.is_quotient || b.is_quotient));
   result.is_remainder = op == "%" || (op == "&" && result.counter_of != 0) ||
                         (is_one_of(op, "+ -") && (a.is_remainder || b.is_remainder));
   return result;
@@ -233,6 +250,12 @@ Scalar signal_of(const Operand& flag) {
   Scalar test = truth_of(flag);
   test.when_signalled = true;
   return test;
+}
+
+void note_shown(Context& context, const Value& value) {
+  if (const auto* number = value.as<Scalar>(); number != nullptr && number->interval != 0) {
+    context.recorder.run().intervals[number->interval].is_shown = true;
+  }
 }
 
 Scalar derived_from(llvm::ArrayRef<Operand> operands) {

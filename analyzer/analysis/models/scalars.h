@@ -24,6 +24,9 @@ Scalar signal_of(const Operand& flag);
 /// Whether a pointer, optional or tensor holds something.
 Scalar presence_of(const Operand& operand);
 
+/// Notes that the value is printed, logged or stored, in case it is a duration.
+void note_shown(Context& context, const Value& value);
+
 /// What is left of the operands in the result of an unknown function of numbers.
 Scalar derived_from(llvm::ArrayRef<Operand> operands);
 

@@ -101,6 +101,13 @@ std::optional<Value> call_standard_function(Context& context, const Call& call) 
     return call.argument(0);
   }
   if (name == "invoke") return context.call_value(call.argument(0), call.arguments.drop_front());
+  if (name == "call_once" && call.arguments.size() > 1) {
+    const ScopeId once = context.recorder.enter(ScopeKind::kBranch);
+    context.recorder.scope(once).is_rare = true;
+    context.call_value(call.argument(1), call.arguments.drop_front(2));
+    context.recorder.leave(once);
+    return Value{};
+  }
   if (name == "async") return run_on_new_thread(context, call.arguments);
   const Object* last = context.heap.first(call.arguments.back().value);
   if (last != nullptr && last->kind == ObjectKind::kFunction && call.arguments.size() > 2) {

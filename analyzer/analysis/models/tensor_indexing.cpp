@@ -93,6 +93,10 @@ Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
   } else if (value != nullptr && value->device == Device::kCpu && value->rank != 0 &&
              tensor.device == Device::kGpu && operation.wait == Wait::kNone) {
     describe_transfer(operation, Device::kCpu, Device::kGpu, false);
+  } else if (value != nullptr && value->device == Device::kGpu && tensor.device == Device::kCpu &&
+             indexing.tensors.empty()) {
+    describe_transfer(operation, Device::kGpu, Device::kCpu, false);
+    operation.input = *value;
   }
   operation.input.element_of = operation.result.element_of;
   operation.result = tensor;

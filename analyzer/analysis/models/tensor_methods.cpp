@@ -106,7 +106,9 @@ Value call_tensor_method(Context& context, const Call& call) {
                      is_non_blocking(call.arguments));
   }
   if (name == "backward") {
-    run_backward(context, tensor);
+    Tensor loss = tensor;
+    loss.is_scaled = loss.is_scaled || call.argument(0).is<Tensor>();  // by the initial gradient
+    run_backward(context, loss);
     return {};
   }
   if (name == "grad" || name == "mutable_grad") {

@@ -76,8 +76,8 @@ bool replicates_batch(Context& context, const Operation& operation, const Value&
   const std::vector<double> given = constants_in(context, sizes);
   if (given.size() != 3 || given[0] == 1) return false;
   if (operation.name == "repeat") return given[1] == 1 && given[2] == 1;
-  const std::string_view source = context.recorder.run().operations[operation.input.origin].name;
-  return operation.input.rank == 2 || source == "unsqueeze" ||
+  const Operation& source = context.recorder.run().operations[operation.input.origin];
+  return operation.input.rank == 2 || source.adds_batch ||
          operation.input.role == TensorRole::kParameter;
 }
 
@@ -115,7 +115,22 @@ bool asks_for_in_place(Context& context, const Operand& argument) {
   const bool is_first_setting =
       settings->library_class.ends_with("ReLUOptions") && settings->items.size() == 1;
   const CellId flag = is_first_setting ? settings->items[0].cell : settings->field("inplace");
-  return flag != 0 && context.store.read(flag).constant() != 0;
+  return settings->field("out") != 0 || (flag != 0 && context.store.read(flag).constant() != 0);
+}
+
+void note_overflow_flag(Context& context, const Operand& flag) {
+  Value marked = flag.value;
+  auto* tensor = marked.as<Tensor>();
+  if (tensor == nullptr) return;
+  tensor->from_gradient = tensor->is_finite_test = true;
+  for (const CellId cell : flag.place) context.store.write(cell, marked);
+}
+
+/// A convolution's filter may be computed from parameters, as when it is scaled or masked.
+void find_derived_weights(llvm::ArrayRef<Tensor> inputs, Operation& operation) {
+  if (operation.has_weights || !is_convolution(operation.layer()) || inputs.size() < 2) return;
+  operation.has_weights = inputs[1].needs_grad && !inputs[1].is_activation;
+  if (operation.has_weights) operation.weights = inputs[1];
 }
 
 Launch launch_of(const Operation& operation) {
@@ -143,12 +158,16 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
     const bool adds_bias = name.find("add") != std::string_view::npos && inputs.size() > 1;
     operation.in_size = inputs.empty() ? 0 : inputs[adds_bias ? 1 : 0].last_size;
   }
+  find_derived_weights(inputs, operation);
   if (prepare) prepare(operation);
   if (operands.empty()) return Tensor{};
   op = operation.op;
   describe_result(context, operands, operation);
   describe_arguments(context, operands, operation);
-  if (is_one_of(name, "zero_ fill_")) note_write(context, operation.input);
+  if (is_one_of(name, "zero_ fill_ _foreach_zero_")) note_write(context, operation.input);
+  if (name == "_amp_foreach_non_finite_check_and_unscale_" && operands.size() > 1) {
+    note_overflow_flag(context, operands[1]);
+  }
   if (operation.wait == Wait::kNone) operation.wait = wait_of(operation, operands);
   if (operation.is_in_place) {
     const Tensor& target = operation.input;

@@ -24,6 +24,7 @@ std::optional<Value> apply_options_call(const Options& self, std::string_view na
       return Value::number(name != "is_mps" && on_host == (name == "is_cpu") ? 1 : 0);
     }
     if (name == "requires_grad") return self.with({.requires_grad = true});
+    if (name.starts_with("get_default_dtype")) return Options{.dtype = Dtype::kFloat};
     return std::nullopt;
   }
   const Options given = options_in(call.arguments);
@@ -34,7 +35,9 @@ std::optional<Value> apply_options_call(const Options& self, std::string_view na
   if (name == "dtype") return self.with({.dtype = given.dtype.value_or(Dtype::kUnknown)});
   if (name == "pinned_memory") return self.with({.pinned = flag});
   if (name == "requires_grad") return self.with({.requires_grad = flag});
-  if (is_one_of(name, "memory_format layout device_index")) return self.with(given);
+  if (is_one_of(name,
+                "memory_format layout device_index typeMetaToScalarType scalarTypeToTypeMeta"))
+    return self.with(given);
   return std::nullopt;
 }
 

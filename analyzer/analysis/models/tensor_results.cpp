@@ -80,7 +80,8 @@ void describe_view(Context& context, llvm::ArrayRef<Operand> operands, Operation
     result.last_size = 0;
   }
   if (operands.size() < 2) return;
-  if (name == "unsqueeze" && operands[1].value.constant() == 0) result.last_size = input.last_size;
+  operation.adds_batch = name == "unsqueeze" && operands[1].value.constant() == 0;
+  if (operation.adds_batch) result.last_size = input.last_size;
   if (is_one_of(name, "view reshape expand")) read_shape(context, operands[1], result);
   if (name == "permute") {
     const std::vector<double> order = constants_in(context, operands[1].value);
@@ -117,7 +118,8 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
     result.dtype = dtype_under_policy(operation, context.recorder.modes());
   if (op.yields == Yields::kFloating && is_whole(result.dtype)) result.dtype = Dtype::kFloat;
   if (op.yields == Yields::kMask) result.dtype = Dtype::kBool;
-  if (op.yields == Yields::kIndices) result.dtype = Dtype::kInteger;
+  const bool finds_indices = operation.name == "where" && operands.size() == 1;
+  if (op.yields == Yields::kIndices || finds_indices) result.dtype = Dtype::kInteger;
   if (op.work == Work::kReduction && result.dtype == Dtype::kBool && op.yields != Yields::kMask) {
     result.dtype = Dtype::kInteger;
   }

@@ -60,6 +60,7 @@ Tensor convert(Context& context, const Call& call, const Tensor& source) {
   result.device = target.device.value_or(source.device);
   result.dtype = target.dtype.value_or(source.dtype);
   result.layout = target.layout.value_or(source.layout);
+  result.needs_grad = result.needs_grad && !is_whole(result.dtype);
   result.role = source.role;
   result.is_scaled = source.is_scaled;
   if (target.device) context.recorder.note_placement(*target.device);

@@ -14,7 +14,9 @@ using torch::is_one_of;
 Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> operands) {
   const bool writes_references =
       is_one_of(torch::leaf_of(call.name), "getline from_chars read fetch_add exchange");
+  const bool formats = llvm::any_of(operands, [](const Operand& o) { return o.value.is<Text>(); });
   for (const Operand& operand : operands) {
+    if (formats || call.name.ends_with("to_string")) note_shown(context, operand.value);
     if (const auto* pointer = operand.value.as<Pointer>()) {
       for (const CellId cell : pointer->target) context.heap.forget(cell);
     }

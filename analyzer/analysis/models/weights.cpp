@@ -35,6 +35,14 @@ void change_weights(Context& context, ObjectId root, const Options& change) {
   });
 }
 
+void note_replaced(Context& context, const Value& before, const Value& after) {
+  const auto* own = before.as<Tensor>();
+  const auto* given = after.as<Tensor>();
+  if (own != nullptr && given != nullptr && given->owner != 0 && given->owner != own->owner) {
+    context.heap[own->owner].is_looked_after = true;
+  }
+}
+
 Tensor parameters_of(Context& context, ObjectId id) {
   Tensor parameters = *context.store.read(context.heap[id].weights).as<Tensor>();
   // A module that only holds others may have moved them one by one.

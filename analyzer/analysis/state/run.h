@@ -41,10 +41,12 @@ struct Scope {
   bool reaches_update = false;
   bool computes = false;  ///< Something under it works on tensors.
 
-  FunctionRef callee;           ///< kCall: unless it is a lambda or a library's.
-  ObjectId module = 0;          ///< kCall: the module whose method it is.
-  ObjectId receiver = 0;        ///< kCall: the object whose method it is.
-  bool in_eval_mode = false;    ///< kCall: of that module.
+  FunctionRef callee;         ///< kCall: unless it is a lambda or a library's.
+  ObjectId module = 0;        ///< kCall: the module whose method it is.
+  ObjectId receiver = 0;      ///< kCall: the object whose method it is.
+  bool in_eval_mode = false;  ///< kCall: of that module.
+  bool takes_nchw =
+      false;  ///< kCall: that module is given only tensors that are not channels-last.
   bool is_constructor = false;  ///< kCall
   bool is_dataset = false;      ///< kCall: a dataset's `get`.
   bool is_named_step = false;   ///< kCall: the user declared the callee to be a step.
@@ -59,6 +61,7 @@ struct Scope {
   bool resets_its_test = false;    ///< kBranch: it assigns a variable that its condition reads.
   std::array<CellId, 3> tested{};  ///< kBranch: those variables.
   bool is_signalled = false;       ///< kBranch: taken when an atomic flag is raised.
+  ScopeId other_arm = 0;           ///< kBranch
   ScopeId leaves = 0;              ///< kBranch: it always leaves the loops from this id inward.
 
   /// Whether it is taken only now and then. One that trains is no request or bookkeeping.
@@ -125,6 +128,7 @@ struct Operation {
   bool is_repeatable = false;        ///< Its result follows from `operands` and constants alone.
   bool has_generator = false;        ///< It draws from a generator of the user's.
   bool replicates_batch = false;     ///< It copies or broadcasts one matrix along a new batch.
+  bool adds_batch = false;           ///< It puts a dimension before the others.
   bool has_workers = false;          ///< kMakeLoader: as far as can be told.
   bool has_state = false;            ///< kMakeOptimizer: it learns something as it goes.
   ObjectId subject = 0;              ///< The optimizer or module that it is about.
@@ -174,13 +178,15 @@ struct Reading {
   Tick tick = 0;
   Queue queue;
   bool is_from_earlier_pass = false;
+  bool is_coarse = false;  ///< In whole seconds, which pace a log but time nothing.
 };
 
 /// The difference of two clock readings.
 struct Interval {
   ReadingId start = 0;
   ReadingId stop = 0;
-  bool is_throttle = false;  ///< Compared with a limit.
+  bool is_compared = false;  ///< With a limit, as a throttle is.
+  bool is_shown = false;     ///< Printed, logged or stored.
 };
 
 /// What one program does, in order: each loop's body once, in its steady state.

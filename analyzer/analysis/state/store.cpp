@@ -92,14 +92,21 @@ void Store::rewind(const Checkpoint& checkpoint) {
 Value Store::merged_value(CellId cell, llvm::ArrayRef<Path> paths) const {
   const Value& before = read(cell);
   const Merge merge = cells_[cell].merge;
-  const bool all_rare = llvm::all_of(paths, [](const Path& path) { return path.is_rare; });
-  Joiner joiner;
-  for (const Path& path : paths) {
+  const auto value_after = [&](const Path& path) -> const Value& {
     const auto change =
         std::ranges::lower_bound(path.changes, cell, {}, &std::pair<CellId, Value>::first);
-    const Value& after =
-        change != path.changes.end() && change->first == cell ? change->second : before;
-    if (merge != Merge::kJoin && after == before) continue;
+    return change != path.changes.end() && change->first == cell ? change->second : before;
+  };
+  const bool all_rare = llvm::all_of(paths, [](const Path& path) { return path.is_rare; });
+  const auto changes_rarely = [&](const Path& path) {
+    return path.is_rare && value_after(path) != before;
+  };
+  const bool is_setting = merge == Merge::kScheduledSetting ? llvm::any_of(paths, changes_rarely)
+                                                            : merge != Merge::kJoin;
+  Joiner joiner;
+  for (const Path& path : paths) {
+    const Value& after = value_after(path);
+    if (is_setting && after == before) continue;
     if (merge == Merge::kSteadySetting && path.is_rare && !all_rare) continue;
     joiner.add(after, path.is_rare);
   }

@@ -16,6 +16,8 @@ enum class Merge : uint8_t {
   kSetting,
   /// As kSetting, but paths that are taken only now and then do not count.
   kSteadySetting,
+  /// As kSetting, but only for paths that are taken now and then; a flag leaves it unknown.
+  kScheduledSetting,
 };
 
 /// One way of reaching a meeting point.

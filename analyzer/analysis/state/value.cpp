@@ -47,6 +47,7 @@ Value join_alike(const Scalar& one, const Scalar& other) {
                 .sources = one.sources,
                 .odds = has_constant ? varying.odds : common(one.odds, other.odds),
                 .is_remainder = one.is_remainder || other.is_remainder,
+                .is_quotient = one.is_quotient || other.is_quotient,
                 .is_comparison = one.is_comparison || other.is_comparison,
                 .when_signalled = has_constant ? varying.when_signalled
                                                : common(one.when_signalled, other.when_signalled)};

@@ -55,6 +55,7 @@ struct Scalar {
   std::array<CellId, 3> sources{};
   Odds odds = Odds::kEven;
   bool is_remainder = false;
+  bool is_quotient = false;  ///< A counter divided by something, as a percentage is.
   bool is_comparison = false;
   /// For a test of presence, its outcome when the thing is missing: only that arm initializes it.
   std::optional<bool> when_missing;

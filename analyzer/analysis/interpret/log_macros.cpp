@@ -1,0 +1,43 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/analysis/interpret/interpreter.h"
+#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+namespace {
+
+/// The call that a chain of `<<` starts with.
+const ir::Node& head_of(const ir::Node& node) {
+  return node.kind == ir::Kind::kBinary && node.name == "<<" ? head_of(node.children[0]) : node;
+}
+
+bool has_word(llvm::StringRef macro, std::string_view words) {
+  return llvm::any_of(llvm::split(macro, '_'),
+                      [&](std::string_view word) { return torch::is_one_of(word, words); });
+}
+
+}  // namespace
+
+// glog, Abseil, ROS and their kin all name these alike.
+bool Interpreter::run_log_macro(const ir::Node& statement) {
+  const ir::Node& macro = head_of(statement);
+  if (macro.kind != ir::Kind::kCall || !macro.has(ir::kRecovered) ||
+      !has_word(macro.name, "LOG VLOG DLOG DEBUG INFO WARN WARNING ERROR")) {
+    return false;
+  }
+  Scalar test;
+  if (has_word(macro.name, "EVERY THROTTLE ONCE FIRST")) {
+    test.odds = Odds::kRare;
+  } else if (has_word(macro.name, "IF") && macro.children.size() > 1) {
+    test = truth_of(operand(macro.children[1]));
+  } else if (has_word(macro.name, "COND") && !macro.children.empty()) {
+    test = truth_of(operand(macro.children[0]));
+  } else {
+    return false;
+  }
+  branch(macro, test, [&](bool holds) { return holds ? value(statement) : Value{}; });
+  return true;
+}
+
+}  // namespace trainlint::analysis

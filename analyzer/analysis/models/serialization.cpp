@@ -1,0 +1,64 @@
+#include "analyzer/analysis/models/serialization.h"
+
+#include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::analysis {
+namespace {
+
+using ir::TypeKind;
+
+bool may_become_tensor(const Operand& target) {
+  // A variable of a type that could not be read is more likely a model.
+  const bool is_list = target.type != nullptr && target.type->kind == TypeKind::kSequence;
+  const bool is_tensor = target.type != nullptr && target.type->kind == TypeKind::kTensor;
+  return target.value.is<Tensor>() || (!target.value.is<Objects>() && (is_tensor || is_list));
+}
+
+void load_into(Context& context, const Call& call) {
+  const Object* loaded = context.heap.first(call.argument(0));
+  if (loaded != nullptr && loaded->module) {
+    context.recorder.record(
+        {.kind = OpKind::kLoadModel, .subject = call.argument(0).objects().front(), .name = "load"},
+        Launch::kNone);
+  } else if (loaded != nullptr && torch::is_optimizer_class(loaded->library_class)) {
+    context.recorder.note(OpKind::kLoadModel, call.argument(0).objects().front());
+  } else if (may_become_tensor(call.arguments.front())) {
+    const Device device = options_in(call.arguments.drop_front()).device.value_or(Device::kCpu);
+    context.assign(call.arguments.front(), Tensor{.device = device});
+  }
+}
+
+}  // namespace
+
+std::optional<Value> call_serialization_function(Context& context, const Call& call) {
+  const std::string_view name = torch::leaf_of(call.name);
+  if (call.name == "torch::jit::load") {
+    context.recorder.record({.kind = OpKind::kLoadModel, .name = name}, Launch::kNone);
+    return make_script_module(context,
+                              options_in(call.arguments).device.value_or(Device::kUnknown));
+  }
+  if (call.arguments.empty()) return std::nullopt;
+  const Object* subject = context.heap.first(call.argument(0));
+  if (torch::is_one_of(name, "freeze optimize_for_inference") && subject != nullptr &&
+      subject->module) {
+    const Tensor weights = parameters_of(context, call.argument(0).objects().front());
+    const Value frozen = make_script_module(context, weights.device);
+    change_weights(context, frozen.objects().front(), {.requires_grad = false});
+    return frozen;
+  }
+  if (torch::is_one_of(name, "save pickle_save")) {
+    Operation saving = operation_on(context, name, tensors_in(context, call.arguments));
+    saving.kind = OpKind::kOther;
+    saving.wait = Wait::kUnseen;
+    context.recorder.record(std::move(saving), Launch::kNone);
+    return Value{};
+  }
+  if (name != "load") return std::nullopt;
+  load_into(context, call);
+  return Value{};
+}
+
+}  // namespace trainlint::analysis

@@ -8,7 +8,7 @@ namespace trainlint::rules {
 void missing_zero_grad(Reporter& reporter) {
   const Facts& facts = reporter.facts();
   for (const BatchLoop& step : facts.steps()) {
-    if (facts.scope(step.scope).is_outside) continue;
+    if (facts.scope(step.scope).has_unseen_loop()) continue;
     ScopeId outermost = step.scope;
     while (const ScopeId outer = facts.scope(outermost).above.loop) outermost = outer;
     const Operation* backward = nullptr;

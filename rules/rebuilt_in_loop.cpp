@@ -20,7 +20,7 @@ void rebuilt_in_loop(Reporter& reporter) {
   for (const BatchLoop& step : facts.steps()) {
     for (const Operation* load : step.all(OpKind::kLoadModel)) {
       if (load->name != "load" || !facts.runs_on_every_pass(*load, step.scope) ||
-          facts.scope(step.scope).is_outside)
+          facts.scope(step.scope).has_unseen_loop())
         continue;
       reporter.report(*load, step.scope, "a model is loaded from disk on every step",
                       "load it once, before the loop");

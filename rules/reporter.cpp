@@ -96,7 +96,7 @@ void Reporter::add_path(Finding& finding, ScopeId scope, ScopeId loop) const {
     if (finding.notes.size() > known) finding.sites.push_back(evidence_of("call", call.site));
   }
   const char* where = outer.reaches_backward ? "in this training loop" : "in this batch loop";
-  if (outer.is_outside || outer.kind != ScopeKind::kLoop) {
+  if (outer.has_unseen_loop()) {
     where = "in this step function, whose loop is outside the project";
   }
   finding.notes.push_back({position_of_loop(facts_, loop), where});

@@ -22,7 +22,7 @@ void stale_autocast_cache(Reporter& reporter) {
   };
   for (const BatchLoop& step : facts.steps()) {
     const ModelCall* call = step.first_call_with(uses_old_weights);
-    if (call == nullptr || facts.scope(step.scope).is_outside) continue;
+    if (call == nullptr || facts.scope(step.scope).has_unseen_loop()) continue;
     const bool only_biases = step.first_call_with([&](const Operation& layer) {
       return uses_old_weights(layer) && !is_linear_module(layer);
     }) == nullptr;

@@ -25,7 +25,7 @@ void train_in_eval_mode(Reporter& reporter) {
              llvm::none_of(step.model_calls, trains_it) &&
              std::ranges::any_of(step.all(OpKind::kUpdate), updates_it);
     });
-    if (call == step.model_calls.end() || facts.scope(step.scope).is_outside) continue;
+    if (call == step.model_calls.end() || facts.scope(step.scope).has_unseen_loop()) continue;
     reporter.report(*call,
                     "this model trains in eval mode: its dropout is off and its batch norm "
                     "statistics are frozen",

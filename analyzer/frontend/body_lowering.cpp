@@ -34,7 +34,6 @@ void BodyLowering::lower_function(const clang::FunctionDecl& definition, ir::Fun
   } else {
     function.body = statement(body);
   }
-  function.slot_count = slot_count_;
 }
 
 Node BodyLowering::parameter(const clang::VarDecl& declared) {

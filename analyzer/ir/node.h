@@ -37,7 +37,7 @@ enum class Kind : uint8_t {
   kNull,         ///< nullptr, nullopt
   kLocal,        ///< name; number: the slot
   kGlobal,       ///< name, qualified: a variable or enumerator
-  kThis,         ///<
+  kThis,
   kFunction,     ///< name, qualified; signature
   kField,        ///< name; [object]
   kIndex,        ///< [object, index]
@@ -62,8 +62,8 @@ enum class Kind : uint8_t {
   kLoop,      ///< [condition, increment, body]
   kForEach,   ///< [declaration, range, body]
   kReturn,    ///< [value], if any
-  kBreak,     ///<
-  kContinue,  ///<
+  kBreak,
+  kContinue,
   kThrow,     ///< [value], if any
   kTry,       ///< [body, handlers...]
 };

@@ -52,7 +52,6 @@ struct Function {
   bool is_test = false;     ///< Defined by a macro, as test frameworks do.
   Location at;
   TypeId result = 0;
-  uint32_t slot_count = 0;         ///< Local variables, those of its lambdas included.
   std::vector<Node> parameters;    ///< kDeclare nodes whose initializers are the default arguments.
   std::vector<Node> initializers;  ///< A constructor's: kDesignated for fields, else kConstruct.
   Node body;

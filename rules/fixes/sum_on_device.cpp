@@ -107,7 +107,7 @@ void sum_on_device(Editor& editor, const BatchLoop& step, const Operation& item)
   const Site site = moved_to(item.site, *sum);
   const Site variable = moved_to(site, sum->children[0]);
   const TypeKind kind = type_of(variable).kind;
-  if (variable.node->kind != Kind::kLocal || facts.scope(step.scope).is_outside ||
+  if (variable.node->kind != Kind::kLocal || facts.scope(step.scope).has_unseen_loop() ||
       (kind != TypeKind::kFloating && kind != TypeKind::kInteger) ||
       call_around(facts, item.scope) != call_around(facts, step.scope)) {
     withhold("the sum is not a local number in the loop's own function", site);

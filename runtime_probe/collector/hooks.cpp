@@ -1,6 +1,6 @@
 // The functions that the collector, being preloaded, defines ahead of LibTorch and CUDA. Their
-// mangled names are the same in every LibTorch 2.x and fix the parameters, which pass through as
-// plain pointers.
+// mangled names are the same in LibTorch 2.1 and 2.14, and fix the parameters, which pass through
+// as plain pointers.
 
 #include <atomic>
 #include <cstdint>

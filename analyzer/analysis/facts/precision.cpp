@@ -23,7 +23,8 @@ bool is_opaque(const Operation& operation) {
 }
 
 bool only_arranges(const Operation& operation) {
-  return operation.does(Work::kView) || torch::is_one_of(operation.name, "cat concat stack");
+  return operation.does(Work::kView) ||
+         torch::is_one_of(operation.name, "cat concat stack index_select gather");
 }
 
 /// Whether the operation is, or starts, arithmetic that ends in a sum or in code of the user's own.

@@ -43,7 +43,7 @@ Value call_libtorch_function(Context& context, const Call& call) {
                               call.result_kind() == TypeKind::kTensor ||
                               is_container_or_callable(call.result_kind());
   const bool is_factory = op != nullptr && op->work == torch::Work::kFactory;
-  if (is_factory || (has_tensors && (op != nullptr || yields_tensors)) ||
+  if (is_factory || (has_tensors && (op != nullptr || yields_tensors || name.ends_with('_'))) ||
       (op != nullptr && call.result_kind() == TypeKind::kTensor)) {
     return apply_operator(context, name, call.arguments, call.result);
   }

@@ -75,8 +75,9 @@ bool is_constant(Context& context, const Operand& operand) {
 bool replicates_batch(Context& context, const Operation& operation, const Value& sizes) {
   const std::vector<double> given = constants_in(context, sizes);
   if (given.size() != 3 || given[0] == 1) return false;
-  if (operation.name == "repeat") return given[1] == 1 && given[2] == 1;
   const Operation& source = context.recorder.run().operations[operation.input.origin];
+  if (source.name == "unsqueeze" && !source.adds_batch) return false;
+  if (operation.name == "repeat") return given[1] == 1 && given[2] == 1;
   return operation.input.rank == 2 || source.adds_batch ||
          operation.input.role == TensorRole::kParameter;
 }
@@ -151,8 +152,8 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
   const llvm::SmallVector<Tensor, 4> inputs = tensors_in(context, operands);
   Operation operation = operation_on(context, name, inputs);
   operation.op = op != nullptr ? op : &kUnlisted;
-  operation.is_in_place = !operands.empty() && operands[0].value.is<Tensor>() &&
-                          (name.ends_with('_') || asks_for_in_place(context, operands.back()));
+  operation.is_in_place =
+      !operands.empty() && (name.ends_with('_') || asks_for_in_place(context, operands.back()));
   if (!operation.op->keeps_layout) operation.result.layout = Layout::kContiguous;
   if (operation.layer() == LayerKind::kProduct || operation.layer() == LayerKind::kLinear) {
     const bool adds_bias = name.find("add") != std::string_view::npos && inputs.size() > 1;
@@ -169,7 +170,7 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
     note_overflow_flag(context, operands[1]);
   }
   if (operation.wait == Wait::kNone) operation.wait = wait_of(operation, operands);
-  if (operation.is_in_place) {
+  if (operation.is_in_place && !inputs.empty()) {
     const Tensor& target = operation.input;
     operation.result.role = target.role;
     operation.result.owner = target.owner;
@@ -180,10 +181,10 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
       operation.kind = OpKind::kUpdate;
     }
   }
-  const bool is_in_place = operation.is_in_place;
+  const bool replaces_first = operation.is_in_place && operands[0].value.is<Tensor>();
   const Launch launch = launch_of(operation);
   const Tensor computed = finish(context, std::move(operation), launch);
-  if (is_in_place && operands[0].place.size() == 1)
+  if (replaces_first && operands[0].place.size() == 1)
     context.store.write(operands[0].place[0], computed);
   Value packaged = package(context, *op, name, operands, result, computed);
   // A tensor of no elements is a common way to say "none".

@@ -10,6 +10,10 @@ namespace {
 /// How far to follow objects inside objects, which may form a cycle.
 constexpr int kMaxNesting = 3;
 
+bool is_users_struct(const Object* object) {
+  return object != nullptr && object->record && !object->module;
+}
+
 }  // namespace
 
 ObjectId Heap::create(ObjectKind kind) {
@@ -46,12 +50,13 @@ Value Heap::read_field(ObjectId id, std::string_view name) const {
 }
 
 void Heap::append(ObjectId id, const Value& value) {
-  constexpr size_t kMostItems = 64;
+  // Structs are kept apart for longer, so that forget_left_out() finds them.
+  const size_t most_items = is_users_struct(first(value)) ? 512 : 64;
   Object& container = objects_[id];
   const bool is_provisional = recorder_.is_exploring() && !container.is_provisional;
   if (!recorder_.is_exploring()) std::erase_if(container.items, std::mem_fn(&Item::is_provisional));
   if (!recorder_.runs_once_since(container.born_in)) container.has_exact_items = false;
-  if (container.items.size() < kMostItems) {
+  if (container.items.size() < most_items) {
     container.items.push_back({store_.allocate(value), is_provisional});
     return;
   }
@@ -75,7 +80,17 @@ Place Heap::elements(const Value& container, const Value& key) {
       for (const Item& item : object.items) place.push_back(item.cell);
     }
   }
+  if (place.size() > kMostAlternatives) {
+    for (const CellId cell : llvm::drop_begin(place, kMostAlternatives)) forget_left_out(cell);
+  }
   return place;
+}
+
+// Writes through "any element" will miss it, as a parser's do the last of its many options.
+void Heap::forget_left_out(CellId element) {
+  const Object* object = first(store_.read(element));
+  if (!is_users_struct(object)) return;
+  for (const auto& field : object->fields) forget(field.second, kMaxNesting);
 }
 
 void Heap::collect_tensors(const Value& value, llvm::SmallVectorImpl<Tensor>& tensors, int depth) {

@@ -41,6 +41,8 @@ class Heap {
   void forget(CellId cell, int depth = 0);
 
  private:
+  void forget_left_out(CellId element);
+
   Store& store_;
   Recorder& recorder_;
   std::deque<Object> objects_{1};

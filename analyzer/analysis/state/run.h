@@ -45,8 +45,7 @@ struct Scope {
   ObjectId module = 0;        ///< kCall: the module whose method it is.
   ObjectId receiver = 0;      ///< kCall: the object whose method it is.
   bool in_eval_mode = false;  ///< kCall: of that module.
-  bool takes_nchw =
-      false;  ///< kCall: that module is given only tensors that are not channels-last.
+  bool takes_nchw = false;  ///< kCall: none of that module's inputs is channels-last.
   bool is_constructor = false;  ///< kCall
   bool is_dataset = false;      ///< kCall: a dataset's `get`.
   bool is_named_step = false;   ///< kCall: the user declared the callee to be a step.
@@ -70,6 +69,8 @@ struct Scope {
   }
   /// Whether an interval guards it, even if it trains.
   [[nodiscard]] bool is_on_interval() const { return is_rare || resets_its_test; }
+  /// For a step: what its caller does between two passes is not known.
+  [[nodiscard]] bool has_unseen_loop() const { return is_outside || kind != ScopeKind::kLoop; }
 };
 
 enum class OpKind : uint8_t {

@@ -85,10 +85,8 @@ Value join_alike(const Tensor& one, const Tensor& other) {
 
 template <typename Ids>
 Ids united(Ids one, const Ids& other) {
-  // Calls go to every member of the set, so its size bounds their cost.
-  constexpr size_t kMostKept = 32;
   for (const auto id : other) {
-    if (one.size() < kMostKept && !llvm::is_contained(one, id)) one.push_back(id);
+    if (one.size() < kMostAlternatives && !llvm::is_contained(one, id)) one.push_back(id);
   }
   return one;
 }

@@ -105,6 +105,9 @@ struct Objects {
   bool operator==(const Objects&) const = default;
 };
 
+/// How many objects or places one value may stand for. Calls go to each, so it bounds their cost.
+inline constexpr size_t kMostAlternatives = 32;
+
 /// An iterator, or a pointer to anything but an object.
 struct Pointer {
   Place target;

@@ -10,6 +10,12 @@
 #include "runtime_probe/text.h"
 
 namespace trainlint::probe {
+namespace {
+
+/// The replay cannot know what pinning the upload's memory will cost.
+bool is_upper_bound(const UnreportedWait& wait) { return wait.kind == WaitKind::kUpload; }
+
+}  // namespace
 
 std::string headline(const Analysis& analysis) {
   const Summary& summary = analysis.summary;
@@ -61,11 +67,12 @@ std::string location(const UnreportedWait& wait) {
 }
 
 std::string description(const UnreportedWait& wait) {
-  return fmt::format("{}{}, {} per step; removing it saves {} per step", describe(wait.kind),
+  return fmt::format("{}{}, {} per step; removing it saves {}{} per step", describe(wait.kind),
                      wait.kind == WaitKind::kReadBack && !wait.operation.empty()
                          ? fmt::format(" in '{}'", wait.operation)
                          : "",
-                     format_count(wait.per_step, "wait"), format_ms(wait.saving_ms));
+                     format_count(wait.per_step, "wait"), is_upper_bound(wait) ? "at most " : "",
+                     format_ms(wait.saving_ms));
 }
 
 std::vector<std::string> joint_savings(const Assessment& assessment) {
@@ -76,7 +83,9 @@ std::vector<std::string> joint_savings(const Assessment& assessment) {
                                 format_ms(*ms)));
   }
   if (const auto& ms = assessment.all_waits_saving_ms) {
-    lines.push_back(fmt::format("Removing every wait saves {} per step.", format_ms(*ms)));
+    const bool is_bound = std::ranges::any_of(assessment.unreported_waits, is_upper_bound);
+    lines.push_back(fmt::format("Removing every wait saves {}{} per step.",
+                                is_bound ? "at most " : "", format_ms(*ms)));
   }
   return lines;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime_probe/report/wording.h"
 #include "tests/probe/recorded.h"
 
 namespace trainlint::probe::test {
@@ -112,6 +113,17 @@ TEST_F(TransferVerdicts, AnUploadWithoutASavingIsInNoJointSaving) {
   ASSERT_EQ(assessment.judgements[1].verdict, Verdict::kConfirmed);
   EXPECT_FALSE(assessment.confirmed_waits_saving_ms);
   EXPECT_FALSE(assessment.all_waits_saving_ms);
+}
+
+TEST_F(TransferVerdicts, AnUnreportedUploadStatesOnlyABound) {
+  const Trace trace = recorded("transfers");
+  const Lint none = lint_of({});
+  const Assessment assessment = assess(trace, none);
+  EXPECT_THAT(joint_savings(assessment), testing::ElementsAre(testing::HasSubstr("at most")));
+  for (const UnreportedWait& wait : assessment.unreported_waits) {
+    const bool is_bound = description(wait).find("at most") != std::string::npos;
+    EXPECT_EQ(is_bound, wait.kind == WaitKind::kUpload) << wait.source;
+  }
 }
 
 TEST_F(TransferVerdicts, AFactoryIsJudgedByItsMove) {

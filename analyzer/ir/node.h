@@ -32,11 +32,11 @@ enum class Kind : uint8_t {
   kEmpty,  ///< An absent child, or a value of no interest.
   kLost,   ///< Code that could not be read; children: the variables it names.
 
-  kNumber,       ///< number
-  kText,         ///< name: the string's contents
-  kNull,         ///< nullptr, nullopt
-  kLocal,        ///< name; number: the slot
-  kGlobal,       ///< name, qualified: a variable or enumerator
+  kNumber,  ///< number
+  kText,    ///< name: the string's contents
+  kNull,    ///< nullptr, nullopt
+  kLocal,   ///< name; number: the slot
+  kGlobal,  ///< name, qualified: a variable or enumerator
   kThis,
   kFunction,     ///< name, qualified; signature
   kField,        ///< name; [object]
@@ -53,19 +53,19 @@ enum class Kind : uint8_t {
   kConstruct,    ///< signature, if known; [args...]
   kLambda,       ///< [block of parameters, block of init-captures, body]
 
-  kBlock,     ///< [statements...]
-  kDeclare,   ///< name; number: the slot; [initializer], if any
-  kUnpack,    ///< A structured binding; [initializer, declarations...]
-  kIf,        ///< [condition, then, else]
-  kSwitch,    ///< [value, cases...]
-  kCase,      ///< [block of labels, body]; the default's label is empty
-  kLoop,      ///< [condition, increment, body]
-  kForEach,   ///< [declaration, range, body]
-  kReturn,    ///< [value], if any
+  kBlock,    ///< [statements...]
+  kDeclare,  ///< name; number: the slot; [initializer], if any
+  kUnpack,   ///< A structured binding; [initializer, declarations...]
+  kIf,       ///< [condition, then, else]
+  kSwitch,   ///< [value, cases...]
+  kCase,     ///< [block of labels, body]; the default's label is empty
+  kLoop,     ///< [condition, increment, body]
+  kForEach,  ///< [declaration, range, body]
+  kReturn,   ///< [value], if any
   kBreak,
   kContinue,
-  kThrow,     ///< [value], if any
-  kTry,       ///< [body, handlers...]
+  kThrow,  ///< [value], if any
+  kTry,    ///< [body, handlers...]
 };
 
 /// Bits of Node::flags.

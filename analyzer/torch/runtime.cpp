@@ -11,7 +11,8 @@ std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
        "std::chrono::steady_clock::now std::chrono::system_clock::now "
        "std::chrono::high_resolution_clock::now clock std::clock omp_get_wtime MPI_Wtime "
        "cv::getTickCount glfwGetTime GetTickCount GetTickCount64 timeGetTime c10::getTime "
-       "absl::Now ros::WallTime::now boost::chrono::steady_clock::now boost::chrono::system_clock::now "
+       "absl::Now ros::WallTime::now boost::chrono::steady_clock::now "
+       "boost::chrono::system_clock::now "
        "boost::chrono::high_resolution_clock::now boost::posix_time::microsec_clock::local_time "
        "boost::posix_time::microsec_clock::universal_time"},
       {kReadSeconds, "time std::time"},

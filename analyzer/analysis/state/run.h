@@ -41,11 +41,11 @@ struct Scope {
   bool reaches_update = false;
   bool computes = false;  ///< Something under it works on tensors.
 
-  FunctionRef callee;         ///< kCall: unless it is a lambda or a library's.
-  ObjectId module = 0;        ///< kCall: the module whose method it is.
-  ObjectId receiver = 0;      ///< kCall: the object whose method it is.
-  bool in_eval_mode = false;  ///< kCall: of that module.
-  bool takes_nchw = false;  ///< kCall: none of that module's inputs is channels-last.
+  FunctionRef callee;           ///< kCall: unless it is a lambda or a library's.
+  ObjectId module = 0;          ///< kCall: the module whose method it is.
+  ObjectId receiver = 0;        ///< kCall: the object whose method it is.
+  bool in_eval_mode = false;    ///< kCall: of that module.
+  bool takes_nchw = false;      ///< kCall: none of that module's inputs is channels-last.
   bool is_constructor = false;  ///< kCall
   bool is_dataset = false;      ///< kCall: a dataset's `get`.
   bool is_named_step = false;   ///< kCall: the user declared the callee to be a step.

@@ -3,6 +3,19 @@
 #include "rules/fixes/fixes.h"
 
 namespace trainlint::rules {
+namespace {
+
+/// Constants, literals and the rows of a table are uploaded too, but they are no batch.
+bool is_constant(const Facts& facts, const BatchLoop& step, const analysis::Tensor& tensor) {
+  const Operation& source = facts.operation(tensor.origin);
+  if (source.name == "tensor" || tensor.role != analysis::TensorRole::kData) return true;
+  if (tensor.origin == 0 || tensor.is_carried) return false;
+  if (source.tick < facts.scope(step.scope).begin) return true;
+  return source.name == "operator[]" && tensor.element_of > step.scope &&
+         is_constant(facts, step, source.input);
+}
+
+}  // namespace
 
 void blocking_transfer(Reporter& reporter) {
   const Facts& facts = reporter.facts();
@@ -15,12 +28,7 @@ void blocking_transfer(Reporter& reporter) {
       if (batch.device != torch::Device::kCpu || batch.rank == 0 ||
           made_to_be_moved.contains(upload))
         continue;
-      // Constants and literals are uploaded too, but they are no batch and cost little.
-      const Operation& source = facts.operation(batch.origin);
-      const bool is_constant =
-          batch.origin != 0 && !batch.is_carried && source.tick < facts.scope(step.scope).begin;
-      if (is_constant || source.name == "tensor" || batch.role != analysis::TensorRole::kData)
-        continue;
+      if (is_constant(facts, step, batch)) continue;
       const bool blocks = upload->wait != Wait::kNone;
       if (!blocks && batch.pinning != analysis::Pinning::kPageable) continue;
       if (!facts.runs_on_every_pass(*upload, step.scope) || upload->is_in_place) continue;

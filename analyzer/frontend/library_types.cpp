@@ -63,7 +63,8 @@ ir::Type library_type(std::string_view qualified_name, std::span<const ir::TypeI
 
 bool is_forwarding_factory(std::string_view qualified_name) {
   return qualified_name == "std::make_shared" || qualified_name == "std::make_unique" ||
-         qualified_name == "c10::make_intrusive" || qualified_name == "torch::make_unique";
+         qualified_name == "std::make_optional" || qualified_name == "c10::make_intrusive" ||
+         qualified_name == "torch::make_unique";
 }
 
 }  // namespace trainlint::frontend

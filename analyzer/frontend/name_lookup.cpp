@@ -153,6 +153,22 @@ Meaning NameLookup::look_up(const std::vector<NamePart>& name) {
   return found != nullptr ? meaning_of(*found, name) : Meaning{};
 }
 
+ir::TypeId NameLookup::instance_of(const clang::NamedDecl& declaration,
+                                   llvm::ArrayRef<ir::TypeId> arguments) {
+  const auto* pattern = dyn_cast<clang::ClassTemplateDecl>(&declaration);
+  if (pattern == nullptr || arguments.empty()) return 0;
+  const auto is_same = [&](const clang::TemplateArgument& argument, ir::TypeId written) {
+    return written != 0 && argument.getKind() == clang::TemplateArgument::Type &&
+           builder_.type(argument.getAsType()) == written;
+  };
+  for (const clang::ClassTemplateSpecializationDecl* instance : pattern->specializations()) {
+    const auto given = instance->getTemplateArgs().asArray().take_front(arguments.size());
+    if (std::ranges::equal(given, arguments, is_same))
+      return builder_.type(sema_.getASTContext().getCanonicalTagType(instance));
+  }
+  return 0;
+}
+
 Meaning NameLookup::meaning_of(const clang::NamedDecl& declaration,
                                const std::vector<NamePart>& name) {
   const std::vector<ir::Type>& types = builder_.unit().types;
@@ -165,6 +181,8 @@ Meaning NameLookup::meaning_of(const clang::NamedDecl& declaration,
     const std::vector<ir::TypeId>& arguments = name.back().arguments;
     if (!builder_.is_project(declaration))
       return {.type = library_type(qualified, arguments, types)};
+    if (const ir::TypeId instance = instance_of(declaration, arguments))
+      return {.type = types[instance]};
     const bool has_class = arguments.size() == 1 && !types[arguments[0]].name.empty();
     return {.type = ir::Type{
                 .kind = ir::TypeKind::kClass,

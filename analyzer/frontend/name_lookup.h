@@ -35,6 +35,8 @@ class NameLookup {
   const clang::NamedDecl* find_unqualified(const std::string& name);
   const clang::DeclContext* scope_of(const clang::NamedDecl& declaration);
   clang::QualType type_of(const clang::NamedDecl& declaration);
+  /// The class that Clang made of a template with these leading arguments, or 0.
+  ir::TypeId instance_of(const clang::NamedDecl& declaration, llvm::ArrayRef<ir::TypeId> arguments);
   Meaning meaning_of(const clang::NamedDecl& declaration, const std::vector<NamePart>& name);
 
   clang::Sema& sema_;

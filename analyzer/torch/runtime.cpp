@@ -15,7 +15,9 @@ std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
        "boost::chrono::system_clock::now "
        "boost::chrono::high_resolution_clock::now boost::posix_time::microsec_clock::local_time "
        "boost::posix_time::microsec_clock::universal_time"},
-      {kReadSeconds, "time std::time"},
+      {kReadSeconds, "time std::time ros::Time::now"},
+      {kSetDefaultDtype, "c10::set_default_dtype torch::set_default_dtype"},
+      {kMakeScopeExit, "c10::make_scope_exit gsl::finally absl::MakeCleanup folly::makeGuard"},
       {kReadClockInto, "gettimeofday clock_gettime timespec_get QueryPerformanceCounter"},
       {kSynchronize,
        "torch::cuda::synchronize c10::cuda::device_synchronize at::cuda::device_synchronize "

@@ -12,6 +12,8 @@ enum class RuntimeCall : uint8_t {
   kReadClockInto,  ///< Through a pointer argument.
   kReadSeconds,
   kSynchronize,
+  kSetDefaultDtype,
+  kMakeScopeExit,
   kBlockingCopy,
   kAsyncCopy,
   kUseStream,  ///< Makes or selects a stream other than the default.

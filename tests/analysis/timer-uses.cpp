@@ -8,6 +8,7 @@
 #include <chrono>
 #include <ctime>
 #include <iostream>
+#include <thread>
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
@@ -36,6 +37,19 @@ int main() {
       std::cout << "no news for " << quiet;
       logged_at = Clock::now();
     }
+
+    const auto frame_start = Clock::now();
+    net(x);
+    std::this_thread::sleep_for(std::chrono::milliseconds(16) - (Clock::now() - frame_start));
+
+    const bool is_sampled = step % 20 == 0;
+    const auto sample_start = Clock::now();
+    net(x);
+    if (is_sampled) torch::cuda::synchronize();
+    const auto sample_end = Clock::now();
+    if (is_sampled) std::cout << Seconds(sample_end - sample_start).count();
+    net(x);
+    if (is_sampled) std::cout << Seconds(Clock::now() - sample_end).count();  // CHECK: :[[@LINE]]:{{.*}} warning:
 
     const std::time_t second = std::time(nullptr);
     net(x);

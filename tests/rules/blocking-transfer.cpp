@@ -15,6 +15,7 @@ Model on_gpu(Model model) {
 int main(int, char** argv) {
   auto net = on_gpu(nn::Linear(256, 256));
   const auto constant = torch::ones({256});
+  const auto anchors = torch::ones({3, 2});
   auto loader = torch::data::make_data_loader(
       torch::data::datasets::MNIST(argv[1]).map(torch::data::transforms::Stack<>()));
   for (auto& example : *loader) {
@@ -23,6 +24,7 @@ int main(int, char** argv) {
     example.data.pin_memory().to(torch::kCUDA, /*non_blocking=*/true);
     x.to(torch::kCUDA);
     constant.to(torch::kCUDA);
+    for (int scale = 0; scale < 3; ++scale) anchors[scale].to(torch::kCUDA);
     torch::randn({256}).to(torch::kCUDA);
     net(x).sum().backward();
   }

@@ -75,6 +75,19 @@ bool only_sets_up(const Facts& facts, const Reading& start, const Reading& stop)
   return false;
 }
 
+/// Whether a wait that is made now and then precedes a reading that is used now and then.
+bool waits_when_used(const Facts& facts, const Interval& interval) {
+  const Reading& stop = facts.run().readings[interval.stop];
+  const auto& operations = facts.run().operations;
+  const auto since_launch = std::ranges::subrange(
+      std::ranges::upper_bound(operations, stop.queue.launch, {}, &Operation::tick),
+      std::ranges::upper_bound(operations, stop.tick, {}, &Operation::tick));
+  return interval.is_occasional && std::ranges::any_of(since_launch, [&](const Operation& wait) {
+           return wait.wait == Wait::kExplicit ||
+                  (wait.wait != Wait::kNone && facts.run().may_be_on_gpu(wait.input));
+         });
+}
+
 }  // namespace
 
 bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& wait) {
@@ -113,6 +126,7 @@ std::vector<Timer> find_timers(const Facts& facts) {
     Timer timer{visible_end(facts, start, stop), visible_end(facts, stop, start)};
     if (stop.queue.is_pending() && stop.queue.launch > start.tick) {
       timer.stops_early = !spans_paced_loop(facts, start, stop) &&
+                          !waits_when_used(facts, interval) &&
                           !only_tidies_up(facts, start, stop) && !only_sets_up(facts, start, stop);
       timer.work = recorded(facts, stop.queue.launch_op);
     } else if (start.queue.heavy_launch > start.queue.wait && stop.queue.wait > start.tick &&

@@ -78,7 +78,14 @@ void Interpreter::assign_through(const Object& tie, const Value& whole) {
 }
 
 void Interpreter::assign(const Operand& target, Value value) {
-  if (target.place.size() == 1) recorder.note_reset(target.place.front());
+  if (target.place.size() == 1) {
+    const CellId cell = target.place.front();
+    recorder.note_reset(cell);
+    const auto* count = store.read(cell).as<Scalar>();
+    const bool counts_passes = count != nullptr && count->counter_of != 0 &&
+                               count->counter_of == recorder.innermost_loop();
+    if (counts_passes && value.constant() == 0) recorder.note_fresh_start(cell);
+  }
   const auto* tensor = value.as<Tensor>();
   // Of several cells only one is written; but a list that is moved to the host is moved whole.
   const bool replaces =

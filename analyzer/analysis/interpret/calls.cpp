@@ -11,6 +11,17 @@ namespace trainlint::analysis {
 
 using ir::TypeKind;
 
+namespace {
+
+/// As is done to an environment, a meter or a stopwatch. A smart pointer's `reset` only frees.
+bool restarts_object(const ir::Node& call, const Operand& self) {
+  const bool is_wrapper = call.owner.starts_with("std::") || torch::is_libtorch_name(call.owner);
+  return torch::is_one_of(call.name, "reset Reset restart Restart reset_game") &&
+         !self.place.empty() && !is_wrapper && !self.value.is<Tensor>();
+}
+
+}  // namespace
+
 int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
   const Value& given = argument.value;
   if (parameter.kind == TypeKind::kUnknown || given.is<Unknown>() || given.is<Null>() ||
@@ -111,6 +122,7 @@ Value Interpreter::method_call(const ir::Node& node) {
   Operand self = dereferenced(operand(node.children[0]));
   const Operands arguments = operands(llvm::ArrayRef(node.children).drop_front());
   point_at(node);
+  if (restarts_object(node, self)) recorder.note_fresh_start(self.place.front());
   Value result = dispatch({node.name, std::move(self), arguments, &node, &type_of(node.type)});
   note_declared_wait(node);
   return result;

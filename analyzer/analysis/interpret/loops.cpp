@@ -145,9 +145,20 @@ void Interpreter::range_loop(const ir::Node& node) {
     const Object* item = heap.first(store.read(cell));
     return item != nullptr && item->module;
   });
+  // So do the phases in `for (auto phase : {"train", "val"})`.
+  constexpr size_t kMostPhases = 3;
+  const bool holds_phases = container != nullptr && container->has_exact_items && !items.empty() &&
+                            items.size() <= kMostPhases && llvm::all_of(items, [&](CellId cell) {
+                              const auto* text = store.read(cell).as<Text>();
+                              return text != nullptr
+                                         ? text->constant.has_value()
+                                         : type_of(variable.type).kind == ir::TypeKind::kBool &&
+                                               store.read(cell).constant().has_value();
+                            });
+  const bool is_unrolled = holds_modules || holds_phases;
   loop(
       [&](int number) {
-        Operand item = at(holds_modules && number >= 0 ? Place{items[number]} : items);
+        Operand item = at(is_unrolled && number >= 0 ? Place{items[number]} : items);
         if (is_loader) {
           item = {heap.copy(item.value)};
           recorder.scope(recorder.innermost_loop()).loader = container->made_by;
@@ -156,7 +167,8 @@ void Interpreter::range_loop(const ir::Node& node) {
           item = {outside_value(type_of(variable.type), *frame_->unit)};
         }
         item.value = adapt(item.value, type_of(variable.type));
-        if (auto* counter = item.value.as<Scalar>(); counter != nullptr && !counter->is_time()) {
+        if (auto* counter = item.value.as<Scalar>();
+            counter != nullptr && !counter->is_time() && !holds_phases) {
           item = {Scalar{.counter_of = recorder.innermost_loop()}};
         }
         if (variable.kind == ir::Kind::kUnpack) {
@@ -166,7 +178,7 @@ void Interpreter::range_loop(const ir::Node& node) {
         }
         execute(node.children[2]);
       },
-      holds_modules ? static_cast<int>(items.size()) : 1);
+      is_unrolled ? static_cast<int>(items.size()) : 1);
 }
 
 }  // namespace trainlint::analysis

@@ -13,7 +13,26 @@ namespace {
 using torch::is_one_of;
 
 constexpr std::string_view kMapEntry = "(entry)";
-constexpr std::string_view kSize = "(size)";
+
+/// The cell for the size or the keys of a container that earlier passes may have filled, or 0.
+CellId lasting(Context& context, const Value& container, CellId Object::* aspect) {
+  Object* object = context.heap.first(container);
+  if (object == nullptr || object->born_in >= context.recorder.innermost_loop()) return 0;
+  if (object->*aspect == 0) {
+    object->*aspect = context.store.allocate({});
+    context.store.backdate_from(object->*aspect);
+  }
+  return object->*aspect;
+}
+
+void note_changed(Context& context, CellId aspect) {
+  if (aspect != 0) context.recorder.note_reset(aspect);
+}
+
+/// A test that, where it fails and the container is then filled, marks a cache.
+Scalar holds_something(Context& context, const Value& container) {
+  return {.sources = {lasting(context, container, &Object::keys)}, .when_missing = false};
+}
 
 void append_all(Context& context, ObjectId id, const Place& cells) {
   for (const CellId cell : cells) context.heap.append(id, context.store.read(cell));
@@ -47,6 +66,7 @@ Value emplaced(Context& context, const Call& call) {
 
 void insert(Context& context, ObjectId id, const Call& call) {
   if (call.arguments.empty() && call.name != "emplace_back") return;
+  note_changed(context, context.heap[id].keys);
   const Value& last = call.argument(call.arguments.size() - 1);
   if (is_one_of(call.name, "resize assign fill")) context.heap[id].is_ever_emptied = true;
   if (context.heap[id].kind == ObjectKind::kMap) {
@@ -108,6 +128,7 @@ Place subscript(Context& context, const Value& container, const Value& key) {
   const CellId first_new = context.store.next_cell();
   for (const ObjectId id : container.objects()) {
     Object& object = context.heap[id];
+    if (object.kind == ObjectKind::kMap) note_changed(context, object.keys);
     if (object.kind == ObjectKind::kMap && text != nullptr && text->constant &&
         object.field(*text->constant) == 0) {
       // It may be one of the entries that were added under keys that are not constants.
@@ -163,7 +184,13 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
         context.heap.elements(self, name == "front" ? Value::number(0) : Value{}));
   }
   if (is_one_of(name, "begin end cbegin cend rbegin rend find data lower_bound")) {
-    return Pointer{iterated_items(context, self)};
+    return Pointer{.target = iterated_items(context, self),
+                   .searched = name == "find" ? lasting(context, self, &Object::keys) : 0};
+  }
+  if (is_one_of(name, "count contains")) return holds_something(context, self);
+  // A buffer that is emptied again is no cache.
+  if (name == "empty") {
+    return object.is_ever_emptied ? Scalar{} : negation(holds_something(context, self));
   }
   if (is_one_of(name, "vec items pairs slice")) return self;
   if (name == "values")
@@ -172,21 +199,16 @@ std::optional<Value> call_container_method(Context& context, const Call& call) {
     for (const ObjectId id : self.objects()) {
       context.heap[id].has_exact_items = false;
       context.heap[id].is_ever_emptied = true;
-      const CellId size = context.heap[id].field(kSize);
-      if (size != 0 && name == "clear") context.recorder.note_reset(size);
+      if (name == "clear") note_changed(context, context.heap[id].size);
     }
     return Value{};
   }
-  if (name == "size" || name == "empty") {
+  if (name == "size") {
     // A container that grows on every pass counts the passes, and clearing it resets the count.
     Scalar size{.counter_of = object.has_exact_items ? 0 : context.recorder.innermost_loop()};
-    if (object.born_in >= size.counter_of || name == "empty") size.counter_of = 0;
-    if (name == "size" && object.kind == ObjectKind::kSequence && !object.module &&
-        object.born_in < context.recorder.innermost_loop()) {
-      const CellId first_new = context.store.next_cell();
-      size.add_source(context.heap.field(self.objects().front(), kSize));
-      context.store.backdate_from(first_new);
-    }
+    if (object.born_in >= size.counter_of) size.counter_of = 0;
+    if (object.kind == ObjectKind::kSequence && !object.module)
+      size.add_source(lasting(context, self, &Object::size));
     return size;
   }
   return std::nullopt;
@@ -197,12 +219,15 @@ std::optional<Value> call_search_for_pass(Context& context, const Call& call) {
   if (key == nullptr || key->counter_of == 0) return std::nullopt;
   const std::string_view name = torch::leaf_of(call.name);
   if (is_one_of(name, "count contains binary_search")) {
-    return Scalar{.odds = Odds::kRare, .is_comparison = true};
+    Scalar is_held = holds_something(context, call.self.value);
+    is_held.odds = Odds::kRare;
+    is_held.is_comparison = true;
+    return is_held;
   }
   if (name != "find") return std::nullopt;
   const auto* start = call.argument(0).as<Pointer>();
   return Pointer{start != nullptr ? start->target : iterated_items(context, call.self.value),
-                 /*is_rarely_found=*/true};
+                 /*is_rarely_found=*/true, lasting(context, call.self.value, &Object::keys)};
 }
 
 }  // namespace trainlint::analysis

@@ -32,12 +32,15 @@ Value make_example(Context& context, const Value& data, const Value& target) {
 
 Value make_data_loader(Context& context, const Call& call) {
   Value sample;
+  bool is_whole_batch = false;
   const Object* dataset = context.heap.first(call.argument(0));
   if (dataset != nullptr && dataset->record) {
     // The loader calls it later and on its own terms, so only its result is of interest.
     const ModeValues modes = context.recorder.get_all();
     context.recorder.begin_exploring();
     sample = context.call_method(call.argument(0), "get", {{Scalar{}}});
+    is_whole_batch = sample.is<Unknown>();
+    if (is_whole_batch) sample = context.call_method(call.argument(0), "get_batch", {Operand{}});
     context.recorder.end_exploring();
     context.recorder.set_all(modes);
   }
@@ -47,7 +50,12 @@ Value make_data_loader(Context& context, const Call& call) {
     return one.is<Objects>() && dataset->field(kTransformed) == 0 ? one : stacked(one);
   };
   const Object* custom = context.heap.first(sample);
-  const Value batch = custom && custom->record ? sample : make_example(context, part(0), part(1));
+  Value batch = sample;
+  if (custom == nullptr || !custom->record) {
+    batch = make_example(context, part(0), part(1));
+  } else if (!is_whole_batch && dataset->field(kTransformed) == 0) {
+    batch = context.heap.make_sequence_of(sample);
+  }
   Value loader = context.heap.make_sequence_of(batch);
   context.heap.first(loader)->library_class = kLoaderClass;
   context.heap.first(loader)->made_by = context.recorder.record(

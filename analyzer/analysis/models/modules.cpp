@@ -137,7 +137,7 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
   ++context.modules_made;
   object.module = info;
   object.weights = context.store.allocate(Tensor{.device = Device::kCpu,
-                                                 .dtype = Dtype::kFloat,
+                                                 .dtype = context.recorder.run().default_dtype,
                                                  .layout = Layout::kContiguous,
                                                  .needs_grad = true});
   object.training = context.store.allocate(Value::number(1), Merge::kScheduledSetting);

@@ -27,13 +27,24 @@ std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer,
     context.recorder.note(OpKind::kZeroGrad, optimizer);
     return Value{};
   }
-  const Site site = context.recorder.site;
-  Value loss = call.argument(0).is<Objects>() ? context.call_value(call.argument(0), {}) : Value{};
-  context.recorder.site = site;
-  Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
-  operation.kind = OpKind::kUpdate;
-  operation.subject = optimizer;
-  context.recorder.record(std::move(operation), Launch::kHeavy);
+  // L-BFGS evaluates its closure many times in one step, and reads values back as it goes.
+  const bool iterates = context.heap[optimizer].library_class.ends_with("LBFGS");
+  Value loss;
+  const auto step = [&] {
+    const Site site = context.recorder.site;
+    if (call.argument(0).is<Objects>()) loss = context.call_value(call.argument(0), {});
+    context.recorder.site = site;
+    Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
+    operation.kind = OpKind::kUpdate;
+    operation.subject = optimizer;
+    if (iterates) operation.wait = Wait::kUnseen;
+    context.recorder.record(std::move(operation), Launch::kHeavy);
+  };
+  if (iterates && context.recorder.innermost_loop() == 0) {
+    context.repeat(step);
+  } else {
+    step();
+  }
   return loss;
 }
 

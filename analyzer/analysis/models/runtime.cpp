@@ -11,6 +11,8 @@ namespace {
 
 using torch::RuntimeCall;
 
+constexpr std::string_view kOnExit = "(on exit)";
+
 Mode mode_of(torch::Guard guard) {
   if (guard == torch::Guard::kExcludeKeys) return Mode::kAutocast;
   return guard == torch::Guard::kAnomalyMode ? Mode::kAnomaly : Mode::kGrad;
@@ -94,6 +96,16 @@ std::optional<Value> call_runtime_function(Context& context, const Call& call) {
     case RuntimeCall::kSynchronize:
       record_synchronize(context, torch::leaf_of(call.name));
       break;
+    case RuntimeCall::kSetDefaultDtype:
+      // Nobody sets the default to what it is, so one that cannot be told is double.
+      recorder.run().default_dtype =
+          options_in(call.arguments).dtype == Dtype::kFloat ? Dtype::kFloat : Dtype::kDouble;
+      break;
+    case RuntimeCall::kMakeScopeExit: {
+      const ObjectId guard = context.heap.create(ObjectKind::kRecord);
+      context.heap.field(guard, kOnExit, call.argument(0));
+      return Value::object(guard);
+    }
     case RuntimeCall::kBlockingCopy:
       recorder.record({.kind = OpKind::kOther, .wait = Wait::kUnseen, .name = call.name},
                       Launch::kNone);
@@ -156,6 +168,8 @@ void enter_guard(Context& context, ObjectId id, llvm::ArrayRef<Operand> argument
 }
 
 void leave_guard(Context& context, ObjectId id) {
+  if (context.heap[id].field(kOnExit) != 0)
+    context.call_value(context.heap.read_field(id, kOnExit), {});
   if (const CellId previous = context.heap[id].field("(previous mode)")) {
     context.recorder.set(mode_of(*torch::find_guard(context.heap[id].library_class)),
                          context.store.read(previous));

@@ -10,6 +10,7 @@ namespace {
 using torch::is_one_of;
 
 constexpr double kFewPasses = 20;
+constexpr double kTinyLimit = 0.05;
 
 Odds reversed(Odds odds) {
   if (odds == Odds::kEven) return odds;
@@ -70,6 +71,8 @@ Odds odds_of_less(const Scalar& small, const Scalar& large) {
   if (small.constant == 0 && large.is_comparison) return large.odds;
   if (small.is_remainder != large.is_remainder)
     return small.is_remainder ? Odds::kRare : Odds::kUsual;
+  // A small chance, or a guard against dividing by nothing.
+  if (large.constant > 0 && large.constant <= kTinyLimit) return Odds::kRare;
   const auto is_early = [](const Scalar& counter, const Scalar& limit) {
     return counter.counter_of != 0 && counter.read_by == 0 && limit.constant &&
            *limit.constant <= kFewPasses;
@@ -89,6 +92,8 @@ Scalar compare(Context& context, std::string_view op, const Scalar& left, const 
       context.recorder.run().intervals[result.interval].is_compared = true;
     }
   }
+  if (left.when_missing == false && right.constant == 0)
+    result.when_missing = is_one_of(op, "== <=");
   // One that is made before any loop is a setting, like any other flag.
   result.is_comparison = context.recorder.innermost_loop() != 0;
   result.reading = result.interval = result.counter_of = 0;
@@ -117,9 +122,11 @@ std::optional<Scalar> equality(const Operand& left, const Operand& right) {
   }
   for (const Operand* side : {&left, &right}) {
     const auto* found = side->value.as<Pointer>();
-    if (found != nullptr && found->is_rarely_found) {
-      return Scalar{.odds = Odds::kUsual, .is_comparison = true};
-    }
+    if (found == nullptr || !(found->is_rarely_found || found->searched != 0)) continue;
+    Scalar is_missing{.sources = {found->searched}, .when_missing = true};
+    if (found->is_rarely_found) is_missing.odds = Odds::kUsual;
+    is_missing.is_comparison = found->is_rarely_found;
+    return is_missing;
   }
   std::optional<bool> same;
   if (left.value.is<Options>() && right.value.is<Options>()) {
@@ -210,6 +217,7 @@ Scalar disjunction(const Scalar& one, const Scalar& other) {
   };
   if (one.odds == Odds::kUsual || other.odds == Odds::kUsual) {
     result.odds = Odds::kUsual;
+    result.when_missing.reset();
   } else if (one.odds == Odds::kRare || other.odds == Odds::kRare) {
     result.odds = is_occasional(one) && is_occasional(other) ? Odds::kRare : Odds::kEven;
   }

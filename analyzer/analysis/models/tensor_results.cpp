@@ -34,7 +34,9 @@ void describe_new_tensor(Context& context, llvm::ArrayRef<Operand> operands, Ope
               .rank = name.starts_with("new_") ? Tensor::kUnknownRank : operation.input.rank};
   } else {
     const bool counts = is_one_of(name, "arange randperm tril_indices triu_indices");
-    result = {.device = Device::kCpu, .dtype = Dtype::kFloat, .layout = Layout::kContiguous};
+    result = {.device = Device::kCpu,
+              .dtype = context.recorder.run().default_dtype,
+              .layout = Layout::kContiguous};
     if (counts || name == "tensor") result.dtype = counts ? Dtype::kInteger : Dtype::kUnknown;
     if (is_one_of(name, "arange randperm linspace logspace")) result.rank = 1;
     if (name == "eye" && !operands.empty()) {

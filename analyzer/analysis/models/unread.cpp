@@ -11,6 +11,30 @@ namespace trainlint::analysis {
 using ir::TypeKind;
 using torch::is_one_of;
 
+namespace {
+
+/// One that updates weights, and that no loop hands over, is a step whose loop is the library's.
+void run_callback(Context& context, const Value& callback) {
+  Recorder& recorder = context.recorder;
+  const Site site = recorder.site;
+  const auto first = static_cast<ScopeId>(recorder.run().scopes.size());
+  context.call_value(callback, {});
+  recorder.site = site;
+  if (recorder.innermost_loop() != 0 || recorder.is_exploring()) return;
+  bool trains = false;
+  for (const Scope& scope : llvm::drop_begin(recorder.run().scopes, first)) {
+    if (scope.reaches_backward && scope.kind == ScopeKind::kLoop) return;
+    trains = trains || (scope.reaches_backward && scope.reaches_update);
+  }
+  if (!trains) return;
+  context.repeat([&] {
+    recorder.scope(recorder.innermost_loop()).is_outside = true;
+    context.call_value(callback, {});
+  });
+}
+
+}  // namespace
+
 Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> operands) {
   const bool writes_references =
       is_one_of(torch::leaf_of(call.name), "getline from_chars read fetch_add exchange");
@@ -23,9 +47,12 @@ Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> ope
     for (const CellId cell : writes_references ? operand.place : Place{}) context.heap.forget(cell);
     const Object* object = context.heap.first(operand.value);
     if (object != nullptr && object->kind == ObjectKind::kFunction)
-      context.call_value(operand.value, {});
+      run_callback(context, operand.value);
   }
   const Scalar derived = derived_from(operands);
+  if (derived.interval != 0 && llvm::StringRef(call.name).contains_insensitive("sleep")) {
+    context.recorder.run().intervals[derived.interval].is_compared = true;
+  }
   const bool is_number = call.result_kind() == TypeKind::kInteger ||
                          call.result_kind() == TypeKind::kFloating ||
                          call.result_kind() == TypeKind::kUnknown;

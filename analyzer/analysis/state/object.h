@@ -39,6 +39,9 @@ struct Object {
   std::vector<Item> items;
   bool has_exact_items = true;  ///< Item `i` is element `i`, and there are no others.
   bool is_ever_emptied = false;
+  /// These stand for a container's size and keys, so that a test and a change of them meet.
+  CellId size = 0;
+  CellId keys = 0;
   ScopeId born_in = 0;
   OpId made_by = 0;
 

@@ -83,6 +83,14 @@ void Recorder::note_reset(CellId cell) {
   }
 }
 
+void Recorder::note_fresh_start(CellId cell) {
+  const Surroundings around = surroundings();
+  if (around.loop != 0 && around.uncertain > around.loop &&
+      store_.existed_before(cell, scope(around.loop).first_cell)) {
+    scope(around.uncertain).starts_afresh = true;
+  }
+}
+
 void Recorder::mark_context(bool Scope::* property) {
   for (ScopeId id = scope_; id != 0 && !(run_.scopes[id].*property); id = run_.scopes[id].parent) {
     run_.scopes[id].*property = true;
@@ -153,7 +161,9 @@ Scalar Recorder::read_clock() {
 }
 
 Scalar Recorder::measure(ReadingId one, ReadingId other) {
-  run_.intervals.push_back({std::min(one, other), std::max(one, other)});
+  run_.intervals.push_back({.start = std::min(one, other),
+                            .stop = std::max(one, other),
+                            .is_occasional = is_rare_within(innermost_loop())});
   return {.interval = static_cast<IntervalId>(run_.intervals.size() - 1)};
 }
 

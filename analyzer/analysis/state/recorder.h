@@ -53,6 +53,8 @@ class Recorder {
   [[nodiscard]] bool is_rare_within(ScopeId outer) const { return surroundings().rare > outer; }
   /// Notes that a variable is assigned, which makes the branches that tested it rare.
   void note_reset(CellId cell);
+  /// Notes that a count or an object starts anew, which makes the nearest branch rare.
+  void note_fresh_start(CellId cell);
 
   /// While exploring, state changes but no operation is written down.
   [[nodiscard]] bool is_exploring() const { return exploring_ > 0; }

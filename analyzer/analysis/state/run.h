@@ -60,12 +60,14 @@ struct Scope {
   bool resets_its_test = false;    ///< kBranch: it assigns a variable that its condition reads.
   std::array<CellId, 3> tested{};  ///< kBranch: those variables.
   bool is_signalled = false;       ///< kBranch: taken when an atomic flag is raised.
-  ScopeId other_arm = 0;           ///< kBranch
-  ScopeId leaves = 0;              ///< kBranch: it always leaves the loops from this id inward.
+  bool starts_afresh =
+      false;              ///< kBranch: it resets a count or an object, as an episode's end does.
+  ScopeId other_arm = 0;  ///< kBranch
+  ScopeId leaves = 0;     ///< kBranch: it always leaves the loops from this id inward.
 
   /// Whether it is taken only now and then. One that trains is no request or bookkeeping.
   [[nodiscard]] bool is_occasional() const {
-    return is_rare || ((resets_its_test || is_signalled) && !reaches_backward);
+    return is_rare || ((resets_its_test || is_signalled || starts_afresh) && !reaches_backward);
   }
   /// Whether an interval guards it, even if it trains.
   [[nodiscard]] bool is_on_interval() const { return is_rare || resets_its_test; }
@@ -186,8 +188,9 @@ struct Reading {
 struct Interval {
   ReadingId start = 0;
   ReadingId stop = 0;
-  bool is_compared = false;  ///< With a limit, as a throttle is.
-  bool is_shown = false;     ///< Printed, logged or stored.
+  bool is_compared = false;    ///< With a limit, as a throttle is, or slept off.
+  bool is_occasional = false;  ///< Worked out only now and then.
+  bool is_shown = false;       ///< Printed, logged or stored.
 };
 
 /// What one program does, in order: each loop's body once, in its steady state.
@@ -201,6 +204,7 @@ struct Run {
   std::vector<Interval> intervals{1};
   std::vector<const ir::Function*> entered;
 
+  Dtype default_dtype = Dtype::kFloat;
   bool uses_gpu = false;
   bool mentions_channels_last = false;
   bool converts_unknown_weights = false;  ///< To channels-last, in a model that could not be told.

@@ -112,6 +112,7 @@ inline constexpr size_t kMostAlternatives = 32;
 struct Pointer {
   Place target;
   bool is_rarely_found = false;  ///< The outcome of searching a list for the number of this pass.
+  CellId searched = 0;  ///< For the outcome of `find`, what stands for the container's keys.
   bool operator==(const Pointer&) const = default;
 };
 

@@ -38,14 +38,20 @@ int main() {
   if (auto* other = resizing->as<Other>()) other->fuse();
   for (int i = 0; i < 9; ++i) resizing->forward(images);  // CHECK: :[[@LINE]]:{{.*}} warning:
 
-  const auto normalized = on_gpu<Scaled>();
-  torch::data::transforms::Normalize<> normalize(0.5, 0.2);
-  for (int i = 0; i < 9; ++i) normalized->forward(normalize(images.permute({0, 3, 1, 2})));
-
   const auto preview = on_gpu<Resizing>();
   const auto regular = on_gpu<Resizing>();
   for (int i = 0; i < 99; ++i) {
     if (i % 50 == 0) preview->forward(images);
     regular->forward(images);  // CHECK: :[[@LINE]]:{{.*}} warning:
   }
+}
+//--- normalized.cpp
+#include <torch/torch.h>
+
+int main() {
+  torch::nn::Conv2d conv(64, 64, 3);
+  conv->to(torch::kCUDA);
+  const auto frames = torch::randn({8, 32, 32, 64}, torch::kCUDA);
+  torch::data::transforms::Normalize<> normalize(0.5, 0.2);
+  for (int i = 0; i < 9; ++i) conv(normalize(frames.permute({0, 3, 1, 2})));
 }

@@ -90,7 +90,9 @@ std::optional<Value> call_on_unknown(Context& context, const Call& call) {
       (owner.empty() ? call.arguments.empty() : torch::is_optimizer_class(owner))) {
     return call_optimizer_method(context, 0, call);
   }
-  if (owner == "torch::data::transforms::Normalize" && call.argument(0).is<Tensor>()) {
+  const ir::Type* type = call.self.type;
+  if (type != nullptr && type->name == "torch::data::transforms::Normalize" &&
+      call.argument(0).is<Tensor>()) {
     return apply_operator(context, "sub", call.arguments);
   }
   const bool runs_model = call.name == "forward" || (call.name == "operator()" && !owner.empty());

@@ -12,7 +12,7 @@ bool is_constant(const Facts& facts, const BatchLoop& step, const analysis::Tens
   if (tensor.origin == 0 || tensor.is_carried) return false;
   if (source.tick < facts.scope(step.scope).begin) return true;
   return source.name == "operator[]" && tensor.element_of > step.scope &&
-         is_constant(facts, step, source.input);
+         !facts.scope(tensor.element_of).reaches_backward && is_constant(facts, step, source.input);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ void discarded_tensor_result(Reporter& reporter) {
     if (!is_known || call.kind == OpKind::kDownload || uses_tensor_cores(call.layer()) ||
         call.does(torch::Work::kFactory))
       continue;
+    if (call.layer() == torch::LayerKind::kBatchNorm) continue;  // It updates its statistics.
     // Moving a tensor that was made for the purpose tests or warms up the device.
     const Operation& source = facts.operation(call.input.origin);
     if (source.does(torch::Work::kFactory) && source.site.statement == call.site.statement)

@@ -15,9 +15,13 @@ void missing_zero_grad(Reporter& reporter) {
     for (const Operation* update : step.operations) {
       if (update->kind == OpKind::kBackward) backward = update;
       if (update->kind != OpKind::kUpdate || update->subject == 0 || backward == nullptr) continue;
+      const analysis::ObjectId model = update->input.owner;
+      // A new model has no gradients yet.
+      if (model != 0 && facts.is_inside(facts.run().births[model].scope, step.scope)) continue;
       const auto may_reset = [&](const Operation& other) {
         const bool resets = other.kind == OpKind::kZeroGrad &&
-                            (other.subject == 0 || other.subject == update->subject);
+                            (other.subject == 0 || other.subject == update->subject ||
+                             (model != 0 && other.input.owner == model));
         return resets || (other.kind == OpKind::kUnread && other.has_weights);
       };
       if (llvm::any_of(operations_in(facts, outermost), may_reset)) continue;

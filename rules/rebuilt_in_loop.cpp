@@ -10,7 +10,8 @@ void rebuilt_in_loop(Reporter& reporter) {
   for (const Operation& made : facts.run().operations) {
     if (made.kind != OpKind::kMakeOptimizer || !made.has_state) continue;
     if (const ScopeId loop = loop_over_same_model(facts, made.scope, made.input)) {
-      if (!facts.runs_on_every_pass(made, loop)) continue;
+      // One that a command or a condition asks for starts a new run.
+      if (facts.scope(loop).is_over_modules || !facts.is_unconditional(made.scope, loop)) continue;
       reporter.report(made, loop,
                       "this optimizer is built anew on every pass, which throws away its state",
                       "build it once; change its rate with "

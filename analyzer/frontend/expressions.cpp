@@ -277,7 +277,8 @@ Node BodyLowering::call(const clang::CallExpr& source, clang::SourceLocation& at
     if (is_forwarding_factory(result.name) &&
         argument->getKind() == clang::TemplateArgument::Type) {
       result = {.kind = Kind::kConstruct, .type = type(argument->getAsType())};
-    } else if (result.has(ir::kLibrary) && llvm::StringRef(result.name).ends_with("dtype")) {
+    } else if (result.has(ir::kLibrary) &&
+               (result.name.ends_with("dtype") || result.name.ends_with("TypeMeta::Make"))) {
       if (std::optional<Node> dtype = dtype_constant(*argument)) {
         result.children.push_back(std::move(*dtype));
       }

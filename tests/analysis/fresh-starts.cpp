@@ -4,6 +4,7 @@
 #include <spdlog/stopwatch.h>
 #include <torch/torch.h>
 
+#include <cmath>
 #include <map>
 #include <memory>
 #include <vector>
@@ -30,6 +31,7 @@ int main(int argc, char**) {
   std::vector<float> pending;
   std::unique_ptr<int> scratch;
   int episode_length = 0;
+  int skipped = 0;
   for (int step = 0; step < 999; ++step) {
     const auto loss = weight * 2;
     loss.backward();
@@ -56,9 +58,20 @@ int main(int argc, char**) {
     if (by_length.count(argc) > 0) by_length[argc] += loss.item<float>();  // CHECK: :[[@LINE]]:{{.*}} warning:
     if (pending.empty()) pending.push_back(loss.item<float>());  // CHECK: :[[@LINE]]:{{.*}} warning:
     pending.clear();
+    if (std::isnan(draw())) {
+      ++skipped;
+      continue;
+    }
+    skipped = 0;
     if (argc > 1) {
       loss.item<float>();  // CHECK: :[[@LINE]]:{{.*}} warning:
       scratch.reset();
+    }
+  }
+  for (int step = 0; step < 999; ++step) {
+    if (draw() < 0.02) {
+      weight.backward();
+      weight.item<float>();  // CHECK: :[[@LINE]]:{{.*}} warning:
     }
   }
 }

@@ -45,5 +45,6 @@ int main() {
     history.last_.item<float>();                // CHECK: :[[@LINE]]:{{.*}} warning:
     const auto rows = torch::where(weight > 0)[0];  // CHECK: :[[@LINE]]:{{.*}} warning: 'where'
     weight.index({rows});
+    torch::nn::utils::rnn::pack_sequence({weight}).batch_sizes().sum().item<int>();
   }
 }

@@ -31,6 +31,11 @@ int main() {
   torch::optim::SGD optimizer({weight}, 0.1);
   ros::NodeHandle node;
   node.subscribe("status", 1, [&] { weight.sum().item<float>(); });
+  node.measure([&] {
+    weight.sum().backward();
+    optimizer.step();
+    weight.sum().item<float>();
+  });
   node.subscribe("image", 1, [&] {
     weight.sum().backward();
     optimizer.step();

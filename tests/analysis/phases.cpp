@@ -20,6 +20,15 @@ int main() {
       loss.item<float>();  // CHECK: :[[@LINE]]:{{.*}} warning:
     }
   }
+  for (const std::string phase : {"fit", "check"}) {
+    net->train(phase == "fit");
+    for (int batch = 0; batch < 9; ++batch) {
+      if (phase.compare("fit") != 0) continue;
+      net->forward(x).sum().backward();
+      optimizer.step();
+    }
+  }
+  net->train();
   for (const bool fits : {true, false}) {
     for (int batch = 0; batch < 9; ++batch) {
       const auto loss = net->forward(x).sum();

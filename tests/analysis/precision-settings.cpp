@@ -22,6 +22,7 @@ struct Mixed {
 };
 
 int main() {
+  torch::set_default_dtype(caffe2::TypeMeta::Make<float>());
   torch::nn::Linear net(64, 64);
   net->to(torch::kCUDA);
   const auto x = torch::ones({64, 64}, torch::kCUDA);
@@ -42,4 +43,17 @@ int main() {
     loss.backward();
   }
   for (int step = 0; step < 9; ++step) net(x).sum().backward();  // CHECK: guards.cpp:[[@LINE]]:{{.*}} [missing-autocast]
+}
+//--- loose.cpp
+#include <torch/torch.h>
+
+int main() {
+  std::vector<torch::Tensor> wide = {torch::randn({64, 64}, torch::kCUDA), torch::randn({64}, torch::kCUDA)};
+  for (auto& parameter : wide) parameter.requires_grad_();
+  const auto x = torch::ones({8, 64}, torch::kCUDA);
+  for (int step = 0; step < 9; ++step) x.mm(wide[0]).sum().backward();  // CHECK: loose.cpp:[[@LINE]]:{{.*}} [missing-autocast]
+
+  const auto narrow = torch::randn({2, 1}, torch::device(torch::kCUDA).requires_grad(true));
+  const auto points = torch::ones({99, 2}, torch::kCUDA);
+  for (int i = 0; i < 9; ++i) points.slice(0, i, i + 8).mm(narrow).sum().backward();
 }

@@ -36,6 +36,7 @@ int main() {
   Tensor x = batch();
   nn::functional::relu(x, nn::functional::ReLUFuncOptions(true));
   nn::functional::normalize(x, nn::functional::NormalizeFuncOptions().out(x));
+  torch::batch_norm(x, {}, {}, torch::zeros({32}), torch::ones({32}), true, 0.1, 1e-5, false);
   torch::zeros({1}).to(torch::kCUDA);
   x.to(torch::kCUDA);  // CHECK: dropped.cpp:[[@LINE]]:{{.*}} error: 'to'
 }
@@ -61,6 +62,22 @@ void by_flag(bool freezes_statistics) {
   for (int step = 0; step < 9; ++step) update(optimizer, net->forward(batch()));
 }
 
+void at_the_end(int epochs) {
+  auto net = make_net();
+  Adam optimizer(net->parameters());
+  for (int epoch = 1; epoch <= epochs; ++epoch) {
+    for (int step = 0; step < 9; ++step) update(optimizer, net->forward(batch()));
+    if (epoch == epochs) net->eval();
+  }
+}
+
+void without_dropout() {
+  nn::Sequential net(nn::Linear(32, 32), nn::Dropout(0.0));
+  Adam optimizer(net->parameters());
+  net->eval();
+  for (int step = 0; step < 9; ++step) update(optimizer, net->forward(torch::ones({32})));
+}
+
 void forgotten() {
   auto net = make_net();
   Adam optimizer(net->parameters());
@@ -73,6 +90,8 @@ void forgotten() {
 int main(int argc, char**) {
   adversarial();
   by_flag(argc > 1);
+  at_the_end(argc);
+  without_dropout();
   forgotten();
 }
 //--- gradients.cpp
@@ -95,6 +114,19 @@ int main() {
     hits += loss.to(torch::kLong);
     hits += loss.detach_();
   }
+
+  torch::optim::SGD finisher(net->parameters(), 0.1);
+  for (int step = 0; step < 9; ++step) {
+    optimizer.zero_grad();
+    net->forward(batch()).sum().backward();
+    finisher.step();
+  }
+  for (int trial = 0; trial < 9; ++trial) {
+    auto fresh = make_net();
+    torch::optim::SGD once(fresh->parameters(), 0.1);
+    fresh->forward(batch()).sum().backward();
+    once.step();
+  }
 }
 //--- inference.cpp
 #include "common.h"
@@ -105,6 +137,10 @@ void serve(nn::Sequential net) {
 }
 
 int main() {
+  auto described = make_net();
+  Tensor x = batch();
+  for (auto& layer : *described) x = layer.forward(x);
+
   torch::jit::Module script = torch::jit::load("net.pt", torch::kCUDA);
   script.eval();
   torch::jit::Module frozen = torch::jit::freeze(script);
@@ -142,7 +178,26 @@ int main() {
 //--- optimizers.cpp
 #include "common.h"
 
+struct Client {
+  nn::Sequential net = make_net();
+};
+
+void fit(nn::Sequential& net) {
+  Adam optimizer(net->parameters());
+  for (int step = 0; step < 9; ++step) update(optimizer, net->forward(batch()));
+  net->eval();
+}
+
 int main(int argc, char**) {
+  std::vector<Client> clients(5);
+  for (Client& client : clients) fit(client.net);
+
+  auto on_request = make_net();
+  for (std::string command; std::cin >> command;) {
+    on_request->train();
+    if (command == "fit") fit(on_request);
+  }
+
   std::vector<nn::Sequential> ensemble;
   for (int i = 0; i < argc; ++i) ensemble.push_back(make_net());
   for (auto& member : ensemble) {

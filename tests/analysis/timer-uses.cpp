@@ -55,4 +55,8 @@ int main() {
     net(x);
     std::cout << std::time(nullptr) - second;
   }
+  const auto before_saving = Clock::now();
+  net(x);
+  net->to(torch::kCPU);
+  std::cout << Seconds(Clock::now() - before_saving).count();
 }

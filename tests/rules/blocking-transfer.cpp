@@ -16,6 +16,7 @@ int main(int, char** argv) {
   auto net = on_gpu(nn::Linear(256, 256));
   const auto constant = torch::ones({256});
   const auto anchors = torch::ones({3, 2});
+  const auto samples = torch::ones({36, 256});
   auto loader = torch::data::make_data_loader(
       torch::data::datasets::MNIST(argv[1]).map(torch::data::transforms::Stack<>()));
   for (auto& example : *loader) {
@@ -27,6 +28,13 @@ int main(int, char** argv) {
     for (int scale = 0; scale < 3; ++scale) anchors[scale].to(torch::kCUDA);
     torch::randn({256}).to(torch::kCUDA);
     net(x).sum().backward();
+  }
+  torch::optim::SGD optimizer(net->parameters(), 0.1);
+  for (int step = 0; step < 9; ++step) {
+    for (int part = 0; part < 4; ++part) {
+      net(samples[step * 4 + part].to(torch::kCUDA)).sum().backward();  // CHECK: :[[@LINE]]:{{.*}} warning:
+    }
+    optimizer.step();
   }
   for (auto& example : *loader) net(example.data.to(torch::kCUDA));
 }

@@ -45,3 +45,19 @@ int main() {
     torch::cuda::synchronize();  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}nothing needs it
   }
 }
+//--- with_events.cpp
+#include <cuda_runtime.h>
+#include <torch/torch.h>
+
+int main() {
+  auto weight = torch::ones({}, torch::device(torch::kCUDA).requires_grad(true));
+  cudaEvent_t start, stop;
+  for (int step = 0; step < 9; ++step) {
+    cudaEventRecord(start);
+    weight.backward();
+    cudaEventRecord(stop);
+    torch::cuda::synchronize();
+    float milliseconds = 0;
+    cudaEventElapsedTime(&milliseconds, start, stop);
+  }
+}

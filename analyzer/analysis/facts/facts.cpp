@@ -119,7 +119,8 @@ void Facts::find_model_calls() {
     if (call == 0 ? !operation.has_weights : scope(call).is_constructor) continue;
     const ScopeId made_in = call != 0 ? scope(call).parent : operation.scope;
     // A loop that runs the model for this step's loss is part of the step.
-    const ScopeId nearest = loop_around(made_in);
+    ScopeId nearest = loop_around(made_in);
+    while (scope(nearest).is_over_modules && nearest != step) nearest = scope(nearest).above.loop;
     const ScopeId loop = step != 0 && (operation.modes.grad || nearest <= step) ? step : nearest;
     const auto [entry, is_new] = call_indices.try_emplace(call);
     if (is_new || call == 0) {

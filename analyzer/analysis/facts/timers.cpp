@@ -105,7 +105,8 @@ bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& 
            !reading.queue.is_pending() &&
            (reading.queue.wait_op == wait.result.origin || reading.queue.wait_op == 0);
   };
-  return facts.run().uses_streams || llvm::any_of(step.operations, may_depend) ||
+  return facts.run().uses_streams || facts.run().uses_other_timers ||
+         llvm::any_of(step.operations, may_depend) ||
          llvm::any_of(facts.run().readings, follows_it);
 }
 

@@ -48,8 +48,10 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
     }
     scope.is_rare = test.odds == (holds ? Odds::kRare : Odds::kUsual);
     scope.is_signalled = test.when_signalled == holds;
-    const bool is_usual = test.odds != Odds::kEven && !scope.is_rare;
-    if (test.when_missing ? test.when_missing == holds : !is_usual) scope.tested = test.sources;
+    scope.is_one_pass = scope.is_rare && test.is_one_pass;
+    scope.is_usual = test.odds != Odds::kEven && !scope.is_rare;
+    if (test.when_missing ? test.when_missing == holds : !scope.is_usual)
+      scope.tested = test.sources;
     Value result = arm(holds);
     if (flow_ == Flow::kNormal) {
       paths.push_back(store.path_since(checkpoint));

@@ -160,6 +160,15 @@ Operand Interpreter::element(const ir::Node& node) {
     return {base.value};
   }
   Operand item = at(subscript(*this, base.value, index.value));
+  const bool maps_to_lists = base.type->kind == ir::TypeKind::kMap &&
+                             !base.type->arguments.empty() &&
+                             type_of(base.type->arguments[0]).kind == ir::TypeKind::kSequence;
+  if (maps_to_lists && item.place.size() == 1 && item.value.is<Unknown>()) {
+    item.value = heap.make(ObjectKind::kSequence, {});
+    heap.first(item.value)->has_exact_items = false;
+    heap.first(item.value)->born_in = container->born_in;
+    store.write(item.place.front(), item.value);
+  }
   // One item stands for elements that may differ.
   if (auto* number = item.value.as<Scalar>(); number != nullptr && !container->has_exact_items) {
     number->constant.reset();
@@ -223,6 +232,7 @@ Value Interpreter::logical(const ir::Node& node) {
 }
 
 Value Interpreter::binary(const ir::Node& node) {
+  if (node.name == "<<" && run_failure_message(node)) return {};
   const std::string_view op = node.name;
   if (op == "&&" || op == "||") return logical(node);
   const std::array sides = {operand(node.children[0]), operand(node.children[1])};

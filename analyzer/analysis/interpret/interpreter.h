@@ -112,6 +112,8 @@ class Interpreter final : private Context {
   // log_macros.cpp
   /// Runs the statement if it is a conditional logging macro whose header is missing.
   bool run_log_macro(const ir::Node& statement);
+  /// Runs a chain of `<<` as a rare branch if it writes the message of a failed check.
+  bool run_failure_message(const ir::Node& chain);
 
   // branches.cpp
   Value branch(const ir::Node& node, const Scalar& test, llvm::function_ref<Value(bool)> arm);
@@ -192,6 +194,7 @@ class Interpreter final : private Context {
   Resolver resolver_;
   Frame* frame_ = nullptr;
   Flow flow_ = Flow::kNormal;
+  bool in_phase_ = false;  ///< Inside a loop over phases, whose every pass is recorded.
   size_t effort_left_;
   llvm::DenseMap<const ir::Node*, CellId> statics_;
   llvm::DenseMap<const ir::Class*, Value> outside_objects_;

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -19,15 +20,29 @@ bool has_word(llvm::StringRef macro, std::string_view words) {
 
 }  // namespace
 
+bool Interpreter::run_failure_message(const ir::Node& chain) {
+  const auto reports_failure = [&](const ir::Node& node) {
+    return node.name == "c10::GLOG_FATAL" ||
+           (node.kind == ir::Kind::kConstruct &&
+            torch::is_one_of(type_of(node.type).name, "google::LogMessageFatal testing::Message"));
+  };
+  if (recorder.scope(recorder.scope()).is_rare || !ir::contains(head_of(chain), reports_failure))
+    return false;
+  branch(chain, {.odds = Odds::kRare}, [&](bool fails) { return fails ? binary(chain) : Value{}; });
+  return true;
+}
+
 // glog, Abseil, ROS and their kin all name these alike.
 bool Interpreter::run_log_macro(const ir::Node& statement) {
   const ir::Node& macro = head_of(statement);
-  if (macro.kind != ir::Kind::kCall || !macro.has(ir::kRecovered) ||
-      !has_word(macro.name, "LOG VLOG DLOG DEBUG INFO WARN WARNING ERROR")) {
+  if (macro.kind != ir::Kind::kCall || !macro.has(ir::kRecovered)) return false;
+  // What is streamed into an assertion is evaluated only when it fails.
+  const bool asserts = &macro != &statement && has_word(macro.name, "CHECK DCHECK ASSERT EXPECT");
+  if (asserts) value(macro);
+  if (!asserts && !has_word(macro.name, "LOG VLOG DLOG DEBUG INFO WARN WARNING ERROR"))
     return false;
-  }
   Scalar test;
-  if (has_word(macro.name, "EVERY THROTTLE ONCE FIRST")) {
+  if (asserts || has_word(macro.name, "EVERY THROTTLE ONCE FIRST")) {
     test.odds = Odds::kRare;
   } else if (has_word(macro.name, "IF") && macro.children.size() > 1) {
     test = truth_of(operand(macro.children[1]));

@@ -1,4 +1,5 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/containers.h"
@@ -30,6 +31,29 @@ bool may_have_effects(const ir::Node& root) {
     return node.kind == ir::Kind::kUnary || node.kind == ir::Kind::kAssign || is_call(node.kind) ||
            is_statement(node.kind);
   });
+}
+
+/// `for (auto phase : {"train", "val"})`, where each pass does what plain tests of the phase say.
+bool lists_phases(Context& context, const ir::Node& loop, const Value& range) {
+  constexpr size_t kMostPhases = 3;
+  const ir::Node& variable = loop.children[0];
+  const Object* list = context.heap.first(range);
+  if (list == nullptr || !list->has_exact_items || list->items.empty() ||
+      list->items.size() > kMostPhases) {
+    return false;
+  }
+  const auto is_phase = [&](const Item& item) {
+    const Value& value = context.store.read(item.cell);
+    if (const auto* text = value.as<Text>()) return text->constant.has_value();
+    return context.type_of(variable.type).kind == ir::TypeKind::kBool && value.constant();
+  };
+  const auto looks_inside = [&](const ir::Node& use) {
+    const bool may_parse = use.kind == ir::Kind::kMethodCall || use.kind == ir::Kind::kIndex ||
+                           (use.kind == ir::Kind::kCall && use.has(ir::kLibrary));
+    return may_parse && !use.children.empty() && use.children[0].kind == ir::Kind::kLocal &&
+           use.children[0].slot() == variable.slot();
+  };
+  return llvm::all_of(list->items, is_phase) && !ir::contains(loop.children[2], looks_inside);
 }
 
 }  // namespace
@@ -145,20 +169,13 @@ void Interpreter::range_loop(const ir::Node& node) {
     const Object* item = heap.first(store.read(cell));
     return item != nullptr && item->module;
   });
-  // So do the phases in `for (auto phase : {"train", "val"})`.
-  constexpr size_t kMostPhases = 3;
-  const bool holds_phases = container != nullptr && container->has_exact_items && !items.empty() &&
-                            items.size() <= kMostPhases && llvm::all_of(items, [&](CellId cell) {
-                              const auto* text = store.read(cell).as<Text>();
-                              return text != nullptr
-                                         ? text->constant.has_value()
-                                         : type_of(variable.type).kind == ir::TypeKind::kBool &&
-                                               store.read(cell).constant().has_value();
-                            });
+  const bool holds_phases = !in_phase_ && lists_phases(*this, node, range.value);
+  const llvm::SaveAndRestore only_outermost(in_phase_, in_phase_ || holds_phases);
   const bool is_unrolled = holds_modules || holds_phases;
   loop(
       [&](int number) {
         Operand item = at(is_unrolled && number >= 0 ? Place{items[number]} : items);
+        recorder.scope(recorder.innermost_loop()).is_over_modules = holds_modules;
         if (is_loader) {
           item = {heap.copy(item.value)};
           recorder.scope(recorder.innermost_loop()).loader = container->made_by;

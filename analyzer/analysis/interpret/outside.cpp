@@ -28,7 +28,9 @@ Value Interpreter::outside_value(const ir::Type& type, const ir::Unit& unit) {
     if (module->role == torch::ModuleRole::kLayer) heap.first(result)->module = module;
     change_weights(*this, result.objects().front(), {.layout = Layout::kUnknown});
   }
-  for (const ClassRef record : resolver_.concrete_classes(type.name, unit)) {
+  const bool is_pointer =
+      type.wrapper == ir::Wrapper::kPointer || type.wrapper == ir::Wrapper::kOwner;
+  for (const ClassRef record : resolver_.concrete_classes(type.name, unit, is_pointer)) {
     const Value object = outside_object(record);
     if (object.is<Objects>()) result = result.is<Objects>() ? join(result, object) : object;
   }

@@ -142,10 +142,11 @@ ClassRef Resolver::ancestor(ClassRef record, std::string_view name) {
   return {};
 }
 
-std::vector<ClassRef> Resolver::concrete_classes(std::string_view name, const ir::Unit& from) {
+std::vector<ClassRef> Resolver::concrete_classes(std::string_view name, const ir::Unit& from,
+                                                 bool with_subclasses) {
   const ClassRef named = record(name, from);
   if (!named) return {};
-  if (!named->is_abstract) return {named};
+  if (!named->is_abstract && !with_subclasses) return {named};
   std::vector<ClassRef> found;
   std::vector<ClassRef> open = {named};
   llvm::StringSet<> seen;

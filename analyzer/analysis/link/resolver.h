@@ -40,8 +40,10 @@ class Resolver {
   /// `record` or the base of it that has this name. Code in a template names the template, and
   /// means the instance.
   ClassRef ancestor(ClassRef record, std::string_view name);
-  /// The classes of this program that an object of the named type may have.
-  std::vector<ClassRef> concrete_classes(std::string_view name, const ir::Unit& from);
+  /// The classes of this program that an object of the named type may have. One that is not
+  /// abstract stands alone, unless `with_subclasses`.
+  std::vector<ClassRef> concrete_classes(std::string_view name, const ir::Unit& from,
+                                         bool with_subclasses);
 
  private:
   using Rank = std::array<int, 6>;

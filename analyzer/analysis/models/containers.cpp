@@ -86,6 +86,16 @@ void insert(Context& context, ObjectId id, const Call& call) {
   }
 }
 
+/// `vector<Model>(5)`. A loop makes them, since one object stands for several.
+void fill_with_new_objects(Context& context, ObjectId list, const ir::Type& type) {
+  if (type.arguments.empty()) return;
+  const ir::Type& element = context.type_of(type.arguments.front());
+  const bool is_held =
+      element.wrapper == ir::Wrapper::kNone || element.wrapper == ir::Wrapper::kModuleHolder;
+  if (element.kind != ir::TypeKind::kClass || element.is_library || !is_held) return;
+  context.repeat([&] { context.heap.append(list, context.construct(element, {})); });
+}
+
 }  // namespace
 
 Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef<Operand> arguments,
@@ -119,6 +129,7 @@ Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef
     context.heap[id].has_exact_items = false;
     if (const auto* range = first.as<Pointer>()) append_all(context, id, range->target);
     if (first.is<Scalar>() && arguments.size() > 1) context.heap.append(id, arguments[1].value);
+    if (first.is<Scalar>() && arguments.size() == 1) fill_with_new_objects(context, id, type);
   }
   return Value::object(id);
 }

@@ -85,6 +85,8 @@ std::optional<Value> call_on_unknown(Context& context, const Call& call) {
     on_tensor.self = {Tensor{}};
     return call_tensor_method(context, on_tensor);
   }
+  if (owner.ends_with("PackedSequence") && call.name == "batch_sizes")
+    return Tensor{.device = Device::kCpu};
   if (call.name == "zero_grad") return call_optimizer_method(context, 0, call);
   if (call.name == "step" &&
       (owner.empty() ? call.arguments.empty() : torch::is_optimizer_class(owner))) {

@@ -42,11 +42,19 @@ void check_registration(Context& context, ObjectId id) {
   }
 }
 
+bool drops_nothing(Context& context, ObjectId layer) {
+  const Object* settings = context.heap.first(context.heap.read_field(layer, "options"));
+  if (context.heap[layer].module->op != "dropout" || settings == nullptr) return false;
+  const CellId chance = settings->items.empty() ? settings->field("p") : settings->items[0].cell;
+  return context.store.read(chance).constant() == 0;
+}
+
 Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   static constexpr torch::Operator kScript{.work = torch::Work::kLayer,
                                            .layer = torch::LayerKind::kScript};
   const torch::ModuleInfo info = *context.heap[id].module;
   const bool is_script = info.role == ModuleRole::kScript;
+  if (drops_nothing(context, id) && !arguments.empty()) return arguments.front().value;
   Operands operands(arguments.begin(), arguments.end());
   if (tensors_in(context, operands).empty()) operands.assign(1, {Tensor{}});
   if (info.has_parameters || is_script) operands.push_back({parameters_of(context, id)});

@@ -110,6 +110,9 @@ void set_training_mode(Context& context, ObjectId id, const Call& call) {
   const Scope& birth = context.recorder.scope(context.heap[id].born_in);
   const ScopeId loop = birth.kind == ScopeKind::kLoop ? context.heap[id].born_in : birth.above.loop;
   if (context.recorder.scope(loop).end != 0) training.constant.reset();
+  // A particular pass is usually the last, so no step follows.
+  const Surroundings around = context.recorder.surroundings();
+  if (context.recorder.scope(around.rare).is_one_pass) training.constant.reset();
   for (const ObjectId part : module_tree(context, id)) {
     context.store.write(context.heap[part].training, training);
   }
@@ -191,6 +194,13 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
   if (name == "to") {
     Options change = options_in(call.arguments);
     if (change == Options{}) change.device = device_named_by(call.argument(0));
+    if (change.device == Device::kCpu) {
+      context.recorder.record({.kind = OpKind::kOther,
+                               .wait = Wait::kUnseen,
+                               .name = name,
+                               .input = parameters_of(context, id)},
+                              Launch::kNone);
+    }
     change_weights(context, id, change);
     return Value{};
   }

@@ -24,7 +24,10 @@ std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer,
   Value parameters = context.heap.read_field(optimizer, "(parameters)");
   if (call.name == "parameters") return parameters;
   if (call.name == "zero_grad") {
-    context.recorder.note(OpKind::kZeroGrad, optimizer);
+    context.recorder.record({.kind = OpKind::kZeroGrad,
+                             .subject = optimizer,
+                             .input = representative(context, {{parameters}})},
+                            Launch::kNone);
     return Value{};
   }
   // L-BFGS evaluates its closure many times in one step, and reads values back as it goes.

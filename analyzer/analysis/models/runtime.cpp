@@ -97,9 +97,7 @@ std::optional<Value> call_runtime_function(Context& context, const Call& call) {
       record_synchronize(context, torch::leaf_of(call.name));
       break;
     case RuntimeCall::kSetDefaultDtype:
-      // Nobody sets the default to what it is, so one that cannot be told is double.
-      recorder.run().default_dtype =
-          options_in(call.arguments).dtype == Dtype::kFloat ? Dtype::kFloat : Dtype::kDouble;
+      recorder.run().default_dtype = options_in(call.arguments).dtype.value_or(Dtype::kUnknown);
       break;
     case RuntimeCall::kMakeScopeExit: {
       const ObjectId guard = context.heap.create(ObjectKind::kRecord);

@@ -71,8 +71,6 @@ Odds odds_of_less(const Scalar& small, const Scalar& large) {
   if (small.constant == 0 && large.is_comparison) return large.odds;
   if (small.is_remainder != large.is_remainder)
     return small.is_remainder ? Odds::kRare : Odds::kUsual;
-  // A small chance, or a guard against dividing by nothing.
-  if (large.constant > 0 && large.constant <= kTinyLimit) return Odds::kRare;
   const auto is_early = [](const Scalar& counter, const Scalar& limit) {
     return counter.counter_of != 0 && counter.read_by == 0 && limit.constant &&
            *limit.constant <= kFewPasses;
@@ -85,9 +83,14 @@ Scalar compare(Context& context, std::string_view op, const Scalar& left, const 
   Scalar result = combined(left, right);
   if (op == "==" || op == "!=") {
     result.odds = odds_of_equality(left, right);
+    result.is_one_pass = result.counter_of != 0 && !left.is_remainder && !right.is_remainder &&
+                         !left.is_quotient && !left.is_comparison;
     if (op == "!=") result.odds = reversed(result.odds);
   } else {
     result.odds = op.starts_with('<') ? odds_of_less(left, right) : odds_of_less(right, left);
+    // A small chance, or a guard against dividing by nothing.
+    const std::optional<double> limit = (op.starts_with('<') ? right : left).constant;
+    if (limit > 0 && limit <= kTinyLimit) result.when_signalled = true;
     if (result.interval != 0 && result.odds != Odds::kEven) {
       context.recorder.run().intervals[result.interval].is_compared = true;
     }

@@ -102,6 +102,8 @@ std::optional<Value> call_standard_function(Context& context, const Call& call) 
   }
   if (name == "invoke") return context.call_value(call.argument(0), call.arguments.drop_front());
   if (name == "call_once" && call.arguments.size() > 1) {
+    if (call.argument(0).constant() == 1) return Value{};
+    context.assign(call.arguments[0], Value::number(1));
     const ScopeId once = context.recorder.enter(ScopeKind::kBranch);
     context.recorder.scope(once).is_rare = true;
     context.call_value(call.argument(1), call.arguments.drop_front(2));

@@ -49,8 +49,17 @@ std::optional<Value> read_metadata(const Call& call, const Tensor& tensor) {
 /// Methods that change what the variable refers to or how autograd treats it.
 std::optional<Value> change_in_place(Context& context, const Call& call, Tensor tensor) {
   if (call.name == "requires_grad_" || call.name == "set_requires_grad") {
-    tensor.needs_grad = call.argument(0).constant().value_or(1) != 0;
-    if (tensor.needs_grad && !tensor.is_activation) tensor.role = TensorRole::kParameter;
+    const auto mark = [&](Tensor& marked) {
+      marked.needs_grad = call.argument(0).constant().value_or(1) != 0;
+      if (marked.needs_grad && !marked.is_activation) marked.role = TensorRole::kParameter;
+    };
+    mark(tensor);
+    // A loop's variable stands for each tensor of a list.
+    for (const CellId cell : call.self.place) {
+      Value each = context.store.read(cell);
+      if (auto* held = each.as<Tensor>()) mark(*held);
+      context.store.write(cell, each);
+    }
     if (tensor.owner != 0) {
       change_weights(context, tensor.owner, {.requires_grad = tensor.needs_grad});
     }

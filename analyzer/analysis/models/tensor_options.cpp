@@ -32,11 +32,13 @@ std::optional<Value> apply_options_call(const Options& self, std::string_view na
   if (name == "device") {
     return self.with({.device = given.device.value_or(device_named_by(call.argument(0)))});
   }
-  if (name == "dtype") return self.with({.dtype = given.dtype.value_or(Dtype::kUnknown)});
+  if (name == "dtype" || name == "Make")
+    return self.with({.dtype = given.dtype.value_or(Dtype::kUnknown)});
   if (name == "pinned_memory") return self.with({.pinned = flag});
   if (name == "requires_grad") return self.with({.requires_grad = flag});
   if (is_one_of(name,
-                "memory_format layout device_index typeMetaToScalarType scalarTypeToTypeMeta"))
+                "memory_format layout device_index typeMetaToScalarType scalarTypeToTypeMeta "
+                "fromScalarType"))
     return self.with(given);
   return std::nullopt;
 }

@@ -83,7 +83,9 @@ void describe_view(Context& context, llvm::ArrayRef<Operand> operands, Operation
   }
   if (operands.size() < 2) return;
   operation.adds_batch = name == "unsqueeze" && operands[1].value.constant() == 0;
-  if (operation.adds_batch) result.last_size = input.last_size;
+  const bool takes_rows =
+      is_one_of(name, "slice narrow") && input.rank > 1 && operands[1].value.constant() == 0;
+  if (operation.adds_batch || takes_rows) result.last_size = input.last_size;
   if (is_one_of(name, "view reshape expand")) read_shape(context, operands[1], result);
   if (name == "permute") {
     const std::vector<double> order = constants_in(context, operands[1].value);

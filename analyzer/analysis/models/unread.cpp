@@ -13,14 +13,20 @@ using torch::is_one_of;
 
 namespace {
 
-/// One that updates weights, and that no loop hands over, is a step whose loop is the library's.
-void run_callback(Context& context, const Value& callback) {
+bool registers_callback(llvm::StringRef function) {
+  return llvm::any_of(llvm::split("subscri timer callback connect bind service", ' '),
+                      [&](llvm::StringRef word) { return function.contains_insensitive(word); });
+}
+
+/// One that is registered outside any loop and updates weights is a step of the library's loop.
+void run_callback(Context& context, std::string_view receiver, const Value& callback) {
   Recorder& recorder = context.recorder;
   const Site site = recorder.site;
   const auto first = static_cast<ScopeId>(recorder.run().scopes.size());
   context.call_value(callback, {});
   recorder.site = site;
-  if (recorder.innermost_loop() != 0 || recorder.is_exploring()) return;
+  if (recorder.innermost_loop() != 0 || recorder.is_exploring() || !registers_callback(receiver))
+    return;
   bool trains = false;
   for (const Scope& scope : llvm::drop_begin(recorder.run().scopes, first)) {
     if (scope.reaches_backward && scope.kind == ScopeKind::kLoop) return;
@@ -47,7 +53,12 @@ Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> ope
     for (const CellId cell : writes_references ? operand.place : Place{}) context.heap.forget(cell);
     const Object* object = context.heap.first(operand.value);
     if (object != nullptr && object->kind == ObjectKind::kFunction)
-      run_callback(context, operand.value);
+      run_callback(context, call.name, operand.value);
+  }
+  if (is_one_of(call.name,
+                "cudaEventElapsedTime hipEventElapsedTime elapsed_time elapsed getElapsedTime "
+                "getTimeMilli getTimeSec")) {
+    context.recorder.run().uses_other_timers = true;
   }
   const Scalar derived = derived_from(operands);
   if (derived.interval != 0 && llvm::StringRef(call.name).contains_insensitive("sleep")) {

@@ -85,7 +85,7 @@ void Recorder::note_reset(CellId cell) {
 
 void Recorder::note_fresh_start(CellId cell) {
   const Surroundings around = surroundings();
-  if (around.loop != 0 && around.uncertain > around.loop &&
+  if (around.loop != 0 && around.uncertain > around.loop && !scope(around.uncertain).is_usual &&
       store_.existed_before(cell, scope(around.loop).first_cell)) {
     scope(around.uncertain).starts_afresh = true;
   }

@@ -50,16 +50,19 @@ struct Scope {
   bool is_dataset = false;      ///< kCall: a dataset's `get`.
   bool is_named_step = false;   ///< kCall: the user declared the callee to be a step.
 
-  CellId first_cell = 0;    ///< kLoop: earlier cells outlive its passes.
-  OpId loader = 0;          ///< kLoop: where the loader that it iterates over was made.
-  bool is_outside = false;  ///< kLoop: the loop of a library's unseen caller.
-  bool is_paced = false;    ///< kLoop: every pass waits for the GPU.
+  CellId first_cell = 0;         ///< kLoop: earlier cells outlive its passes.
+  OpId loader = 0;               ///< kLoop: where the loader that it iterates over was made.
+  bool is_outside = false;       ///< kLoop: the loop of a library's unseen caller.
+  bool is_over_modules = false;  ///< kLoop: its passes are layers or models, and not batches.
+  bool is_paced = false;         ///< kLoop: every pass waits for the GPU.
 
   bool is_certain = false;         ///< kBranch: its condition is a constant.
   bool is_rare = false;            ///< kBranch: behind an interval, or a handler.
+  bool is_usual = false;           ///< kBranch: the other arm is rare.
+  bool is_one_pass = false;        ///< kBranch: taken on one particular pass, such as the last.
   bool resets_its_test = false;    ///< kBranch: it assigns a variable that its condition reads.
   std::array<CellId, 3> tested{};  ///< kBranch: those variables.
-  bool is_signalled = false;       ///< kBranch: taken when an atomic flag is raised.
+  bool is_signalled = false;  ///< kBranch: taken on a raised atomic flag, or by a small chance.
   bool starts_afresh =
       false;              ///< kBranch: it resets a count or an object, as an episode's end does.
   ScopeId other_arm = 0;  ///< kBranch
@@ -212,6 +215,7 @@ struct Run {
   bool sets_matmul_tf32 = false;
   bool sets_cudnn_mode = false;  ///< Benchmark mode or determinism, either way.
   bool uses_streams = false;
+  bool uses_other_timers = false;  ///< CUDA events, or a library's stopwatch.
   bool has_named_steps = false;
   bool is_unfinished = false;  ///< It ran into the limit on work.
 

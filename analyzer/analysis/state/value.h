@@ -57,9 +57,11 @@ struct Scalar {
   bool is_remainder = false;
   bool is_quotient = false;  ///< A counter divided by something, as a percentage is.
   bool is_comparison = false;
+  bool is_one_pass = false;  ///< It compares a counter with one value.
   /// For a test of presence, its outcome when the thing is missing: only that arm initializes it.
   std::optional<bool> when_missing;
-  /// For a test of an atomic flag, its outcome when another thread has raised the flag.
+  /// For a test of an atomic flag, its outcome when another thread has raised the flag; for one
+  /// against a tiny limit, that when the value is below it.
   std::optional<bool> when_signalled;
 
   [[nodiscard]] bool is_time() const { return reading != 0 || interval != 0; }

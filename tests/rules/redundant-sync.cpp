@@ -60,4 +60,15 @@ int main() {
     float milliseconds = 0;
     cudaEventElapsedTime(&milliseconds, start, stop);
   }
+  for (int epoch = 0; epoch < 9; ++epoch) {
+    cudaEventRecord(start);
+    for (int step = 0; step < 9; ++step) {
+      weight.backward();
+      torch::cuda::synchronize();  // CHECK: with_events.cpp:[[@LINE]]:{{.*}} warning: {{.*}}nothing needs it
+    }
+    cudaEventRecord(stop);
+    cudaEventSynchronize(stop);
+    float milliseconds = 0;
+    cudaEventElapsedTime(&milliseconds, start, stop);
+  }
 }

@@ -105,7 +105,8 @@ bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& 
            !reading.queue.is_pending() &&
            (reading.queue.wait_op == wait.result.origin || reading.queue.wait_op == 0);
   };
-  return facts.run().uses_streams || facts.run().uses_other_timers ||
+  const auto is_in_step = [&](ScopeId scope) { return facts.is_inside(scope, step.scope); };
+  return facts.run().uses_streams || llvm::any_of(facts.run().other_timers, is_in_step) ||
          llvm::any_of(step.operations, may_depend) ||
          llvm::any_of(facts.run().readings, follows_it);
 }

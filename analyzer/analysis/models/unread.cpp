@@ -58,7 +58,7 @@ Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> ope
   if (is_one_of(call.name,
                 "cudaEventElapsedTime hipEventElapsedTime elapsed_time elapsed getElapsedTime "
                 "getTimeMilli getTimeSec")) {
-    context.recorder.run().uses_other_timers = true;
+    context.recorder.run().other_timers.push_back(context.recorder.scope());
   }
   const Scalar derived = derived_from(operands);
   if (derived.interval != 0 && llvm::StringRef(call.name).contains_insensitive("sleep")) {

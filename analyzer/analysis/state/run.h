@@ -205,6 +205,7 @@ struct Run {
   std::vector<BuiltLayer> layers{1};
   std::vector<Reading> readings{1};
   std::vector<Interval> intervals{1};
+  std::vector<ScopeId> other_timers;  ///< Where CUDA events or a library's stopwatch are read.
   std::vector<const ir::Function*> entered;
 
   Dtype default_dtype = Dtype::kFloat;
@@ -215,7 +216,6 @@ struct Run {
   bool sets_matmul_tf32 = false;
   bool sets_cudnn_mode = false;  ///< Benchmark mode or determinism, either way.
   bool uses_streams = false;
-  bool uses_other_timers = false;  ///< CUDA events, or a library's stopwatch.
   bool has_named_steps = false;
   bool is_unfinished = false;  ///< It ran into the limit on work.
 

@@ -13,7 +13,6 @@
 #include "analyzer/project/file_summary.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/nolint.h"
-#include "analyzer/report/text_format.h"
 #include "analyzer/support/archive.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
@@ -56,7 +55,7 @@ void read_all(std::string_view bytes) {
   project::read_build_hints("Makefile", bytes);
   project::CompileFlags().add(project::split_command(std::string(bytes)), "/no-such-folder");
   std::ignore = report::Nolints("/p/a.cpp", bytes).mistakes();
-  report::printable(text::decode(std::string(bytes)));
+  text::printable(text::decode(std::string(bytes)));
   read_cache_entries(bytes);
 }
 

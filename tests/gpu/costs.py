@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from harness import ROOT, Host, argument_parser, gpu_host, run
 

@@ -9,8 +9,10 @@ namespace trainlint::analysis {
 namespace {
 
 /// The call that a chain of `<<` starts with.
-const ir::Node& head_of(const ir::Node& node) {
-  return node.kind == ir::Kind::kBinary && node.name == "<<" ? head_of(node.children[0]) : node;
+const ir::Node& head_of(const ir::Node& chain) {
+  const ir::Node* node = &chain;
+  while (node->kind == ir::Kind::kBinary && node->name == "<<") node = &node->children.front();
+  return *node;
 }
 
 bool has_word(llvm::StringRef macro, std::string_view words) {

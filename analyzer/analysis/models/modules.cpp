@@ -220,7 +220,7 @@ std::optional<Value> call_module_method(Context& context, ObjectId id, const Cal
     return list_modules(context, id, call);
   }
   if (is_one_of(name, "clone deepcopy")) {
-    const Value twin = Value::object(clone_module(context, id));
+    Value twin = Value::object(clone_module(context, id));
     change_weights(context, twin.objects().front(), options_in(call.arguments));
     return twin;
   }

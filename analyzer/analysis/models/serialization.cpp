@@ -45,7 +45,7 @@ std::optional<Value> call_serialization_function(Context& context, const Call& c
   if (torch::is_one_of(name, "freeze optimize_for_inference") && subject != nullptr &&
       subject->module) {
     const Tensor weights = parameters_of(context, call.argument(0).objects().front());
-    const Value frozen = make_script_module(context, weights.device);
+    Value frozen = make_script_module(context, weights.device);
     change_weights(context, frozen.objects().front(), {.requires_grad = false});
     return frozen;
   }

@@ -10,6 +10,22 @@ namespace trainlint::frontend {
 using llvm::dyn_cast;
 using llvm::isa;
 
+namespace {
+
+// An instance of a fold has no trace of the parentheses, nor of a `...` at either end.
+
+size_t start_of_fold(const Tokens& tokens, size_t first) {
+  if (first >= 3 && tokens.is(first - 2, "...")) first -= 2;
+  return first >= 1 && tokens.is(first - 1, "(") ? first - 1 : first;
+}
+
+size_t after_fold(const Tokens& tokens, size_t next) {
+  if (tokens.is(next + 1, "...")) next += 2;
+  return tokens.is(next, ")") ? next + 1 : next;
+}
+
+}  // namespace
+
 void IntactStatements::add(const clang::Stmt& body) {
   const bool holds_statements = !isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt>(body);
   if (isa<clang::CompoundStmt>(body)) {
@@ -21,7 +37,10 @@ void IntactStatements::add(const clang::Stmt& body) {
   for (const clang::Stmt* child : body.children()) {
     if (child == nullptr || (range_loop != nullptr && child != range_loop->getBody())) continue;
     const auto index = holds_statements ? recorder_.index_of(child->getBeginLoc()) : std::nullopt;
-    if (index) by_first_token_.try_emplace(*index, child);
+    if (index) {
+      by_first_token_.try_emplace(*index, child);
+      by_first_token_.try_emplace(start_of_fold(recorder_.tokens(), *index), child);
+    }
     add(*child);
   }
 }
@@ -32,14 +51,19 @@ const clang::Stmt* IntactStatements::find(size_t begin, size_t end) {
 }
 
 bool IntactStatements::spans(const clang::Stmt* statement, size_t begin, size_t end) const {
-  if (statement == nullptr || recorder_.index_of(statement->getBeginLoc()) != begin) return false;
+  if (statement == nullptr) return false;
   const Tokens& tokens = recorder_.tokens();
+  const std::optional<size_t> first = recorder_.index_of(statement->getBeginLoc());
+  if (!first || (*first != begin && start_of_fold(tokens, *first) != begin)) return false;
   // An instance of a template has no trace of the branch that `if constexpr` discards.
   const auto* branch = dyn_cast<clang::IfStmt>(statement);
   if (branch != nullptr && branch->isConstexpr()) return true;
   if (isa<clang::NullStmt>(statement)) return tokens.is(begin, ";");
   const std::optional<size_t> last = recorder_.index_of(statement->getEndLoc());
-  return last && (*last + 1 == end || (*last + 2 == end && tokens.is(*last + 1, ";")));
+  const auto ends_at = [&](size_t next) {
+    return next == end || (next + 1 == end && tokens.is(next, ";"));
+  };
+  return last && (ends_at(*last + 1) || ends_at(after_fold(tokens, *last + 1)));
 }
 
 bool IntactStatements::covers_its_tokens(const clang::Stmt& statement) {

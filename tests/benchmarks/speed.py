@@ -63,10 +63,11 @@ def main() -> None:
                 source.write(f"int edit{number}() {{ return {number}; }}\n")
             return lint(".", ".all")
 
-        # This also brings LibTorch's headers into the system's file cache.
-        tidy_one = tidy(names[0])
-        first_one = lint(names[0], ".one")
-        unchanged_one = median([lint(names[0], ".one") for _ in range(REPEATS)])
+        # The tools take turns, since a shared machine's speed drifts.
+        turns = [(tidy(names[0]), lint(names[0], f".one{turn}")) for turn in range(REPEATS)]
+        tidy_one = median([theirs for theirs, _ in turns])
+        first_one = median([ours for _, ours in turns])
+        unchanged_one = median([lint(names[0], ".one0") for _ in range(REPEATS)])
         first_all = lint(".", ".all")
         unchanged_all = median([lint(".", ".all") for _ in range(REPEATS)])
         edited = median([edit_and_lint(number) for number in range(REPEATS)])

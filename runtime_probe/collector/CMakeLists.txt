@@ -1,5 +1,6 @@
 # The parts that need no CUDA.
 add_library(probe_collector_core STATIC
+  call_stack.cpp
   event_log.cpp
   host_events.cpp
   import_watch.cpp

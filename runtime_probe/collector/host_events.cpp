@@ -1,7 +1,5 @@
 #include "runtime_probe/collector/host_events.h"
 
-#include <execinfo.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -14,7 +12,6 @@ namespace {
 
 using protocol::RecordType;
 
-constexpr int kMaxFrames = 192;
 // A thread that spins on the clock must not fill the log.
 constexpr int kMaxReadingsPerThread = 50'000;
 
@@ -44,10 +41,10 @@ bool is_libtorch_symbol(std::string_view symbol) {
 }
 
 uint64_t hash_of_current_stack() {
-  std::array<void*, kMaxFrames> frames{};
-  const size_t count = backtrace(frames.data(), kMaxFrames);
+  CallStack stack;
+  const std::span addresses = stack.addresses();
   return std::hash<std::string_view>()(
-      {reinterpret_cast<const char*>(frames.data()), count * sizeof(void*)});
+      {reinterpret_cast<const char*>(addresses.data()), addresses.size_bytes()});
 }
 
 void HostEvents::find_user_modules() {
@@ -82,12 +79,17 @@ void HostEvents::clock_reading(const char* symbol) {
   if (readings == kMaxReadingsPerThread) {
     return;
   }
+  const uint64_t begin = now_ns();
+  CallStack stack;
+  // A handler may read the clock, but the code that it interrupted may hold the log or the heap.
+  if (stack.in_signal_handler()) {
+    return;
+  }
   if (++readings == kMaxReadingsPerThread) {
     problem("a thread read the clock " + std::to_string(readings) +
             " times, and its later readings are left out; record fewer steps to keep them all");
   }
-  const uint64_t begin = now_ns();
-  span(HostKind::kClock, begin, name(symbol), current_stack());
+  span(HostKind::kClock, begin, name(symbol), number_of(stack));
 }
 
 void HostEvents::library_call(const char* symbol) {
@@ -99,8 +101,12 @@ void HostEvents::library_call(const char* symbol) {
 }
 
 uint32_t HostEvents::current_stack() {
-  std::array<void*, kMaxFrames> frames{};
-  const std::span all(frames.data(), backtrace(frames.data(), kMaxFrames));
+  CallStack stack;
+  return number_of(stack);
+}
+
+uint32_t HostEvents::number_of(CallStack& stack) {
+  const std::span all = stack.addresses();
   const auto foreign =
       std::ranges::remove_if(all, [&](const void* address) { return !is_user_code(address); });
   return log_.stack(all.first(all.size() - foreign.size()));

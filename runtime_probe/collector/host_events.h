@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime_probe/collector/call_stack.h"
 #include "runtime_probe/collector/event_log.h"
 #include "runtime_probe/collector/gpu_tracer.h"
 #include "runtime_probe/collector/modules.h"
@@ -38,6 +39,9 @@ class HostEvents final : public TraceSink {
   void flush() override { log_.flush(); }
 
  private:
+  /// Cuts it down to the user's frames.
+  uint32_t number_of(CallStack& stack);
+
   EventLog& log_;
   std::vector<Module> modules_;
   std::mutex callees_mutex_;

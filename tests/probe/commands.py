@@ -155,6 +155,10 @@ class Recording(Commands):
             self.expect(result, code, "is kept")
             self.assertGreater(len(self.timed_events(BACKWARD)), 40)
 
+    def test_a_signal_handler_may_read_the_clock(self) -> None:
+        self.expect(self.call(PROBE, "--steps=150", TRAINER, "clock-in-handler", "200"), 0)
+        self.assertEqual(len(self.timed_events(CLOCK)), 150 * 200)
+
     def test_each_rank_writes_its_own_trace(self) -> None:
         for rank in (0, 1):
             self.call("env", f"RANK={rank}", "WORLD_SIZE=2", PROBE, TRAINER, "plain", "3")

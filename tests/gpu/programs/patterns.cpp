@@ -125,6 +125,18 @@ void exit_on_signal(Trainer& trainer, int step) {
   plain(trainer, step);
 }
 
+/// A handler may read the clock wherever it interrupts, also within the probe's own hooks.
+void clock_in_handler(Trainer& trainer, int step) {
+  if (step == 1) {
+    std::ignore = std::signal(SIGALRM, [](int /*signal*/) { std::ignore = Clock::now(); });
+    ualarm(200, 200);
+  }
+  for (int reading = 0; reading < 200; ++reading) {
+    std::ignore = Clock::now();
+  }
+  plain(trainer, step);
+}
+
 void failing_backward(Trainer& trainer, int step) {
   const torch::Tensor loss = trainer.loss();
   loss.backward();
@@ -146,6 +158,7 @@ int main(int argc, char** argv) {
       {"plain", plain},
       {"crash", crash},
       {"exit", exit_on_signal},
+      {"clock-in-handler", clock_in_handler},
       {"failing-backward", failing_backward}};
   if (argc < 3 || !scenarios.contains(argv[1])) {
     std::cerr << "usage: patterns SCENARIO STEPS [cpu]\n";

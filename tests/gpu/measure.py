@@ -42,10 +42,10 @@ LAUNCH_BOUND = Plan(
     steps=300,
     probed_steps=300,
     window=30,
-    warm=slice(8, None),
-    after=slice(8, None),
+    warm=slice(9, None),
+    after=slice(9, None),
     overhead_limit=0.30,
-    rounds=8,
+    rounds=16,
 )
 
 
@@ -57,6 +57,7 @@ def plan_for(example: str) -> Plan:
 class Samples:
     """For each program, one entry for each round."""
 
+    examples: list[str]
     plain: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     probed: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     reports: dict[str, list[Json]] = field(default_factory=lambda: defaultdict(list))
@@ -69,9 +70,9 @@ def programs_beside(example: str) -> list[str]:
     return sorted(mended | added | {f"{example}_fixed"})
 
 
-def collect(host: Host, findings: Path, rounds: int) -> Samples:
+def collect(host: Host, examples: list[str], findings: Path, rounds: int) -> Samples:
     """Takes turns between the programs, so that a slow spell of the host hits all alike."""
-    samples = Samples()
+    samples = Samples(examples)
 
     def record(name: str, lint: Path, *options: str) -> None:
         plan = plan_for(name)
@@ -80,7 +81,7 @@ def collect(host: Host, findings: Path, rounds: int) -> Samples:
         samples.probed[name].append(host.record(trace, command, f"--steps={plan.window}", *options))
         samples.reports[name].append(host.report(trace, lint))
 
-    for example in variants.NAMES:
+    for example in examples:
         plan = plan_for(example)
         for _ in range(rounds * plan.rounds):
             for name in (example, *programs_beside(example)):
@@ -119,7 +120,7 @@ def judged(samples: Samples, example: str) -> list[tuple[Json, list[Json]]]:
 
 def verdict_table(samples: Samples) -> bool:
     table = Table("Line", "Rule", "Verdict in every run")
-    for example in variants.NAMES:
+    for example in samples.examples:
         for finding, runs in judged(samples, example):
             verdicts = {runtime["verdict"] for runtime in runs}
             wanted = "refuted" if REFUTED in finding["source"] else "confirmed"
@@ -139,22 +140,23 @@ def saving_table(samples: Samples) -> bool:
         table.row(met, label, f"{before:.2f}", f"{saving:.2f}", f"{gain:.2f}")
 
     for (example, line), mended in variants.MENDED.items():
-        finding, runs = next(j for j in judged(samples, example) if line in j[0]["source"])
-        stated = [runtime["saving_ms_per_step"] for runtime in runs]
-        row(f"`{example}.cpp:{finding['line']}`", example, mended, stated)
-    both = [
-        r["runtime"]["confirmed_waits_saving_ms_per_step"] for r in samples.reports["two_waits"]
-    ]
-    row("`two_waits.cpp`, both", "two_waits", "two_waits_fixed", both)
+        if example in samples.examples:
+            finding, runs = next(j for j in judged(samples, example) if line in j[0]["source"])
+            stated = [runtime["saving_ms_per_step"] for runtime in runs]
+            row(f"`{example}.cpp:{finding['line']}`", example, mended, stated)
+    if reports := samples.reports.get("two_waits"):
+        both = [report["runtime"]["confirmed_waits_saving_ms_per_step"] for report in reports]
+        row("`two_waits.cpp`, both", "two_waits", "two_waits_fixed", both)
     for name, fault in variants.ADDED.items():
-        stated = [r["findings"][0]["runtime"]["saving_ms_per_step"] for r in samples.reports[name]]
-        row(f"`{fault.rule}`, added", name, variants.SOUND, stated)
+        if reports := samples.reports.get(name):
+            stated = [report["findings"][0]["runtime"]["saving_ms_per_step"] for report in reports]
+            row(f"`{fault.rule}`, added", name, variants.SOUND, stated)
     return table.all_met
 
 
 def overhead_table(samples: Samples) -> bool:
     table = Table("Example", "Bound by", "Timed steps", "After the window", "Noise", "Fixed twin")
-    for example in variants.NAMES:
+    for example in samples.examples:
         outputs = samples.plain[example]
         plain = step_ms(example, outputs)
         processes = [report["runtime"]["processes"][0] for report in samples.reports[example]]
@@ -176,7 +178,9 @@ def overhead_table(samples: Samples) -> bool:
 
 def losses_are_unchanged(samples: Samples) -> bool:
     """Only the MLPs can be compared: cuDNN's convolutions differ from run to run."""
-    examples = ("launch_bound", "costly_wait", "two_waits", "round_trips")
+    examples = {"launch_bound", "costly_wait", "two_waits", "round_trips"} & set(samples.examples)
+    if not examples:
+        return True
     same = True
     for example in examples:
         # The last is a mean over all steps, and the probed runs are longer.
@@ -190,13 +194,19 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--findings", type=Path, default=FINDINGS, help="the linter's JSON")
     parser.add_argument("--rounds", type=int, default=2, help="runs of each program, at least 2")
+    parser.add_argument(
+        "--only", action="append", choices=variants.NAMES, help="an example (default: all)"
+    )
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("--rounds must be at least 2, to measure the noise")
     host = gpu_host(arguments)
-    host.build(variants.write_sources(host.work))
-    samples = collect(host, arguments.findings.resolve(), arguments.rounds)
-    versions = samples.reports["gpu_bound"][0]["runtime"]["processes"][0]["versions"]
+    examples = list(arguments.only or variants.NAMES)
+    sources = variants.write_sources(host.work)
+    programs = [name for example in examples for name in (example, *programs_beside(example))]
+    host.build({name: sources[name] for name in programs})
+    samples = collect(host, examples, arguments.findings.resolve(), arguments.rounds)
+    versions = samples.reports[examples[0]][0]["runtime"]["processes"][0]["versions"]
     print(", ".join(f"{key} {value}" for key, value in versions.items()))
     checks = (verdict_table, saving_table, overhead_table, losses_are_unchanged)
     results = [check(samples) for check in checks]

@@ -22,6 +22,7 @@ using protocol::RecordType;
 constexpr std::chrono::milliseconds kDeadlinePoll(250);
 constexpr std::chrono::milliseconds kShortPoll(2);
 constexpr std::chrono::seconds kExitPatience(5);
+constexpr uint64_t kFlushIntervalNs = 100'000'000;
 
 // A forked child shares its parent's log, and may have been forked while a lock was held.
 std::atomic<bool> forked_while_recording = false;
@@ -150,7 +151,11 @@ void Recorder::start_step() {
     set_detail(next == Phase::kDetail);
   }
   phase_ = next;
-  log_.flush();
+  // Short steps are spared the write: the tracer's own thread makes it when GPU records arrive.
+  if (tracer_ == nullptr || next != previous || now - flushed_at_ > kFlushIntervalNs) {
+    log_.flush();
+    flushed_at_ = now;
+  }
 }
 
 bool Recorder::attach() {

@@ -64,6 +64,7 @@ class Recorder {
   ImportWatch clocks_;
   ImportWatch library_calls_;
   GpuTracer* tracer_ = nullptr;
+  uint64_t flushed_at_ = 0;
   bool log_open_ = false;
   bool has_closer_ = false;
 };

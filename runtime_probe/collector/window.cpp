@@ -9,18 +9,20 @@ namespace {
 constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
 constexpr uint64_t kDetailSteps = 2;
 constexpr uint64_t kMinPatienceNs = 5'000'000'000;
+// After CUPTI has started, short steps take about this long to find their pace.
+constexpr uint64_t kSettleNs = 50'000'000;
 
-uint64_t plain_steps(uint64_t timed_steps) { return std::clamp<uint64_t>(timed_steps / 3, 1, 20); }
+uint64_t lead_steps(uint64_t timed_steps) { return std::clamp<uint64_t>(timed_steps / 3, 1, 20); }
 
 }  // namespace
 
 // Detail comes before the timed steps, so that a run cut short has what explains them.
 Window::Window(const WindowSettings& settings)
     : stages_{{{Phase::kWarmup, settings.warmup_steps, kNoLimit},
-               {Phase::kPlain, plain_steps(settings.timed_steps), settings.duration_ns / 4},
+               {Phase::kPlain, lead_steps(settings.timed_steps), settings.duration_ns / 4},
                {Phase::kSettle, 1, kNoLimit},
                {Phase::kDetail, kDetailSteps, settings.duration_ns / 4},
-               {Phase::kSettle, 1, kNoLimit},
+               {Phase::kSettle, lead_steps(settings.timed_steps), kSettleNs},
                {Phase::kTimed, settings.timed_steps, settings.duration_ns}}} {}
 
 Phase Window::start_step(uint64_t now) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "runtime_probe/collector/protocol.h"
 #include "runtime_probe/symbol_names.h"
@@ -69,6 +70,9 @@ class Decoder {
     if (!log_.modules.empty()) {
       process.program = log_.modules.front().path.filename();
     }
+    if (!log_.window_closed) {
+      time_settling_steps();
+    }
     drop_work_without_call();
     drop_unused_names();
     return std::move(log_);
@@ -111,6 +115,16 @@ class Decoder {
     }
     open_step_ = Step{static_cast<Phase>(record.kind), time(record.begin)};
     log_.window_closed = open_step_->phase == Phase::kClosed;
+  }
+
+  /// A run that was cut short has no step to spare. Only the first after a change is left out.
+  void time_settling_steps() {
+    Phase previous = Phase::kWarmup;
+    for (Step& step : log_.process.steps) {
+      if (std::exchange(previous, step.phase) == Phase::kSettle && step.phase == Phase::kSettle) {
+        step.phase = Phase::kTimed;
+      }
+    }
   }
 
   /// The GPU's records run on for a moment after the window has closed.

@@ -167,7 +167,8 @@ int supervise(Child& child, const RecordOptions& options, const Spool& spool, Tr
       return stop_at ? 0 : *status;
     }
     if (!spool.is_complete()) {
-      if (!spool.logs().empty()) {
+      // Opening the meter slows a running program, so that is done while CUDA starts.
+      if (spool.has_marker(protocol::kCudaMarker) || !spool.logs().empty()) {
         writer.sample_power();
       }
       continue;

@@ -50,13 +50,13 @@ TEST(StepFinder, FollowsHandWrittenUpdates) {
 
 TEST(StepFinder, MovesOnToAnotherLoop) { EXPECT_EQ(find_steps("AsAsBsBsBs"), "|As|AsBs|Bs|Bs"); }
 
-/// One letter for the phase of each step, at a second per step.
-std::string phases(const WindowSettings& settings) {
-  constexpr std::string_view kLetters = "wpsdt";
+constexpr std::string_view kLetters = "wpsdtc";  // For each Phase.
+
+std::string phases(const WindowSettings& settings, uint64_t step_ns = 1'000'000'000) {
   Window window(settings);
   std::string letters;
-  for (uint64_t second = 1;; ++second) {
-    const Phase phase = window.start_step(second * 1'000'000'000);
+  for (uint64_t step = 1;; ++step) {
+    const Phase phase = window.start_step(step * step_ns);
     if (phase == Phase::kClosed) {
       return letters;
     }
@@ -67,6 +67,35 @@ std::string phases(const WindowSettings& settings) {
 TEST(Window, EndsAfterItsStepsOrItsDuration) {
   EXPECT_EQ(phases({2, 6, 100'000'000'000}), "wwppsddstttttt");
   EXPECT_EQ(phases({0, 1000, 2'500'000'000}), "psdsttt");
+}
+
+TEST(Window, GivesShortStepsLongerToSettle) {
+  EXPECT_EQ(phases({0, 12, 100'000'000'000}, 1'000'000), "ppppsddsssstttttttttttt");
+  EXPECT_EQ(phases({0, 12, 100'000'000'000}, 30'000'000), "ppppsddsstttttttttttt");
+}
+
+/// The phases of the finished steps, after a log in which the given ones began.
+std::string phases_read_back(std::string_view begun) {
+  const ScratchFolder folder;
+  EventLog log;
+  EXPECT_TRUE(log.open("."));
+  for (uint64_t time = 1; const char letter : begun) {
+    const auto kind = static_cast<uint8_t>(kLetters.find(letter));
+    log.append({.type = RecordType::kStep, .kind = kind, .begin = time++});
+  }
+  log.finish(false);
+  std::string letters;
+  const RawLog decoded = decode_log(read_file("0.log", "log"));
+  for (const Step& step : decoded.process.steps) {
+    letters += kLetters[static_cast<size_t>(step.phase)];
+  }
+  return letters;
+}
+
+TEST(EventLog, OfARunCutShortHasItsSettlingStepsTimed) {
+  EXPECT_EQ(phases_read_back("psddsssttc"), "psddssstt");
+  EXPECT_EQ(phases_read_back("psddssstt"), "psddsttt");
+  EXPECT_EQ(phases_read_back("psddsss"), "psddst");
 }
 
 TEST(EventLog, IsReadBackUpToACut) {

@@ -31,7 +31,7 @@ bool are_in_place(std::span<const Frame> frames) {
 }
 
 struct Unwound {
-  const void* start = nullptr;  ///< Frames below it are the unwinder's own.
+  void* const* start = nullptr;  ///< Frames below it are the unwinder's own.
   std::array<Frame, CallStack::kMaxFrames> frames;
   size_t size = 0;
   bool interrupted = false;
@@ -45,7 +45,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* state) {
                     .address = reinterpret_cast<void*>(_Unwind_GetIPInfo(context, &interrupted))};
   // NOLINTEND(performance-no-int-to-ptr)
   stack.interrupted |= interrupted != 0;
-  const bool is_own = stack.size == 0 && std::less<const void*>()(frame.slot, stack.start);
+  const bool is_own = stack.size == 0 && std::less<>()(frame.slot, stack.start);
   if (frame.address != nullptr && !is_own) {
     stack.frames.at(stack.size++) = frame;
   }
@@ -109,7 +109,7 @@ CallStack::CallStack() {
   if (was_recognized_) {
     return;
   }
-  Unwound stack{.start = place.second};
+  Unwound stack{.start = static_cast<void* const*>(place.second)};
   _Unwind_Backtrace(add_frame, &stack);
   const std::span<const Frame> frames(stack.frames.data(), stack.size);
   take(frames);

@@ -83,6 +83,7 @@ TEST(CallStack, IsRightAmongFramesOfVaryingSize) {
 TEST(CallStack, IsRightOnSeveralThreadsAndBeyondWhatItRemembers) {
   std::array<Comparison, 3> results;
   std::vector<std::jthread> threads;
+  threads.reserve(results.size());
   for (unsigned seed = 0; seed < results.size(); ++seed) {
     threads.emplace_back([&, seed] { results.at(seed) = follow_random_paths(seed, 40, 2); });
   }

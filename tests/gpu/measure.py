@@ -3,6 +3,7 @@
 docs/probe-accuracy.md. Exits with 1 if a target is missed."""
 
 import json
+import random
 import statistics
 import sys
 from collections import defaultdict
@@ -14,6 +15,7 @@ from harness import FINDINGS, Host, Json, argument_parser, gpu_host, losses, run
 
 # Every finding is real but this one, whose tensor is on the CPU.
 REFUTED = "schedule[step].item"
+FEWEST_RUNS_TO_RESAMPLE = 8
 
 
 @dataclass(frozen=True)
@@ -154,13 +156,31 @@ def saving_table(samples: Samples) -> bool:
     return table.all_met
 
 
+def timed_overhead(example: str, runs: list[tuple[str, float]]) -> float:
+    """Each run is the output without the probe, and the trace's step time with it."""
+    plain = step_ms(example, [output for output, _ in runs])
+    return statistics.median(timed for _, timed in runs) / plain - 1
+
+
+def standard_error(example: str, runs: list[tuple[str, float]]) -> float:
+    """Resamples whole runs, since the steps of one run share the host's slow spells."""
+    draw = random.Random(0)
+    return statistics.stdev(
+        timed_overhead(example, draw.choices(runs, k=len(runs))) for _ in range(2000)
+    )
+
+
 def overhead_table(samples: Samples) -> bool:
     table = Table("Example", "Bound by", "Timed steps", "After the window", "Noise", "Fixed twin")
     for example in samples.examples:
         outputs = samples.plain[example]
         plain = step_ms(example, outputs)
         processes = [report["runtime"]["processes"][0] for report in samples.reports[example]]
-        timed = statistics.median(process["step_ms"] for process in processes) / plain - 1
+        runs = list(zip(outputs, (process["step_ms"] for process in processes), strict=True))
+        timed = timed_overhead(example, runs)
+        timed_cell = f"{timed:+.1%}"
+        if len(runs) >= FEWEST_RUNS_TO_RESAMPLE:
+            timed_cell += f" ± {100 * standard_error(example, runs):.1f}"
         after = step_ms(example, samples.probed[example], probed=True) / plain - 1
         noise = abs(step_ms(example, outputs[::2]) - step_ms(example, outputs[1::2])) / plain
         twin = step_ms(example, samples.plain[f"{example}_fixed"])
@@ -168,7 +188,7 @@ def overhead_table(samples: Samples) -> bool:
             timed <= plan_for(example).overhead_limit and after <= 0.02,
             f"`{example}.cpp`",
             ", ".join(sorted({process["bound"] for process in processes})),
-            f"{timed:+.1%}",
+            timed_cell,
             f"{after:+.1%}",
             f"{noise:.1%}",
             f"{plain / twin:.2f}x",

@@ -1,6 +1,7 @@
 # The parts that need no CUDA.
 add_library(probe_collector_core STATIC
   call_stack.cpp
+  cupti_loader.cpp
   event_log.cpp
   host_events.cpp
   import_watch.cpp
@@ -28,15 +29,21 @@ if(TRAINLINT_FIND_CUPTI)
   find_library(CUPTI_LIBRARY NAMES cupti libcupti.so.13 libcupti.so.12 NAMES_PER_DIR
     HINTS ${roots} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
 endif()
-if(NOT (TRAINLINT_FIND_CUPTI AND CUPTI_INCLUDE_DIR AND CUDA_DRIVER_INCLUDE_DIR AND CUPTI_LIBRARY))
+if(NOT (TRAINLINT_FIND_CUPTI AND CUPTI_INCLUDE_DIR AND CUDA_DRIVER_INCLUDE_DIR))
   message(STATUS "CUPTI was not found: trainlint-probe will read traces but not record them. "
     "To record, install the CUDA toolkit or set CUDAToolkit_ROOT.")
   return()
 endif()
-message(STATUS "Found CUPTI: ${CUPTI_LIBRARY}")
+message(STATUS "Found CUPTI's headers: ${CUPTI_INCLUDE_DIR}")
+if(CUPTI_LIBRARY AND NOT TRAINLINT_PORTABLE)
+  get_filename_component(cupti_folder ${CUPTI_LIBRARY} DIRECTORY)
+  set_source_files_properties(cupti_loader.cpp PROPERTIES
+    COMPILE_DEFINITIONS TRAINLINT_BUILD_CUPTI_FOLDER="${cupti_folder}")
+endif()
 
 add_library(trainlint-collector MODULE cuda_driver.cpp hooks.cpp recorder.cpp versions.cpp)
 target_link_libraries(trainlint-collector PRIVATE probe_collector_core)
+target_link_options(trainlint-collector PRIVATE LINKER:--no-undefined)
 if(NVTX_INCLUDE_DIR)
   target_sources(trainlint-collector PRIVATE nvtx_hooks.cpp)
   target_include_directories(trainlint-collector SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
@@ -44,8 +51,9 @@ else()
   message(STATUS "nvtx3/nvToolsExt.h was not found: traces will have no NVTX ranges.")
 endif()
 
+# Its calls of CUPTI stay undefined, and bind to the one that the collector has loaded by then.
 add_library(trainlint-cupti MODULE cuda_driver.cpp cupti_records.cpp cupti_tracer.cpp)
-target_link_libraries(trainlint-cupti PRIVATE probe_base ${CUPTI_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(trainlint-cupti PRIVATE probe_base Threads::Threads ${CMAKE_DL_LIBS})
 
 # With a C++ runtime of their own, they do not decide which libstdc++ the program gets.
 include(CheckLinkerFlag)
@@ -55,10 +63,8 @@ foreach(library trainlint-collector trainlint-cupti)
     ${CUPTI_INCLUDE_DIR} ${CUDA_DRIVER_INCLUDE_DIR})
   target_link_options(${library} PRIVATE
     $<$<BOOL:${HAS_STATIC_LIBSTDCXX}>:-static-libstdc++>
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
-  set_target_properties(${library} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${collector_build_folder}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${collector_build_folder})
   add_dependencies(trainlint-probe ${library})
   install(TARGETS ${library} LIBRARY DESTINATION ${collector_install_folder})
 endforeach()

@@ -141,7 +141,7 @@ class CuptiTracer final : public GpuTracer {
           "the other profiler (Nsight, the PyTorch profiler) and record again");
     } else {
       sink_->problem(std::string("CUPTI could not start (") + name +
-                     "); build the probe with a CUDA toolkit that the driver and the GPU support");
+                     "); use a CUDA version that the driver and the GPU support");
     }
     return false;
   }

@@ -7,7 +7,7 @@
 #include "runtime_probe/collector/protocol.h"
 
 // The seam between the collector, which is preloaded into every process, and the library that
-// links CUPTI, which is opened only in a process that trains. Each has its own C++ runtime, so
+// calls CUPTI, which is opened only in a process that trains. Each has its own C++ runtime, so
 // nothing that owns memory crosses it.
 namespace trainlint::probe {
 

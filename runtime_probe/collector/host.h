@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -13,7 +14,8 @@ inline uint64_t now_ns() {
 }
 
 inline uint32_t thread_id() {
-  static thread_local const auto id = static_cast<uint32_t>(gettid());
+  // glibc has gettid() only since 2.30.
+  static thread_local const auto id = static_cast<uint32_t>(syscall(SYS_gettid));
   return id;
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "runtime_probe/collector/cuda_driver.h"
+#include "runtime_probe/collector/cupti_loader.h"
 #include "runtime_probe/collector/host.h"
 #include "runtime_probe/collector/versions.h"
 #include "runtime_probe/trace/rank.h"
@@ -188,12 +189,21 @@ bool Recorder::attach() {
 }
 
 bool Recorder::attach_tracer() {
+  CudaSetup setup{.driver_major = loaded_driver_major()};
+  for (const Module& module : loaded_modules()) {
+    setup.libraries.emplace_back(module.path);
+  }
+  const std::optional<std::string> cupti = load_cupti(setup);
+  if (!cupti) {
+    events_.problem("no CUPTI was found; " + how_to_get_cupti(setup));
+    return false;
+  }
   const std::string path = collector_folder() + "/" + protocol::kTracerFile;
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, kAttachTracerSymbol) : nullptr;
   if (entry == nullptr) {
-    events_.problem(std::string("CUPTI could not be loaded (") + dlerror() +
-                    "); add its folder to LD_LIBRARY_PATH, or build the probe on this host");
+    events_.problem("the probe cannot use " + *cupti + " (" + dlerror() +
+                    "); it takes the CUPTI of CUDA 12 or 13");
     return false;
   }
   tracer_ = reinterpret_cast<AttachTracer>(entry)(&events_);

@@ -5,6 +5,7 @@ trainlint_unit_tests(probe_tests
     analysis_test.cpp call_stack_test.cpp collector_test.cpp launcher_test.cpp recorded.cpp
     report_test.cpp sources_test.cpp trace_test.cpp transfer_verdict_test.cpp verdict_test.cpp
   LIBRARIES probe_launcher probe_collector_core nlohmann_json::nlohmann_json)
+target_sources(probe_tests PRIVATE cupti_loader_test.cpp)
 target_compile_definitions(probe_tests PRIVATE TRACES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/traces")
 
 # A real trainer on the CPU shows the collector's hooks at work in the LibTorch at hand.

@@ -5,6 +5,8 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include "analyzer/driver/run_job.h"
+#include "analyzer/project/installation.h"
+#include "analyzer/support/paths.h"
 #include "analyzer/support/text.h"
 
 namespace trainlint::driver {
@@ -92,9 +94,11 @@ const PrecompiledHeader* PrecompiledHeaders::obtain(Job recipe) {
   const auto fits = [&](const PrecompiledHeader& header) {
     return among(macros, header.tested_macros) == header.macros;
   };
-  const std::string key = archive::pack(
-      kFormat, answer(Question::kStamp, TRAINLINT_CLANG_LIBRARY, {}), recipe.unit.path,
-      recipe.unit.flags.standard, recipe.unit.libtorch, recipe.library_arguments);
+  const std::string clang =
+      paths::join(project::Installation::of_worker(worker_).prefix, TRAINLINT_CLANG_LIBRARY);
+  const std::string key =
+      archive::pack(kFormat, answer(Question::kStamp, clang, {}), recipe.unit.path,
+                    recipe.unit.flags.standard, recipe.unit.libtorch, recipe.library_arguments);
   Family& family = [&]() -> Family& {
     const std::scoped_lock lock(mutex_);
     return families_[key];

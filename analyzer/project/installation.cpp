@@ -32,6 +32,10 @@ Installation Installation::of_this_plugin() {
   return {paths::parent(paths::parent(paths::parent(paths::real(library.dli_fname))))};
 }
 
+Installation Installation::of_worker(const std::string& worker) {
+  return {paths::parent(paths::parent(paths::parent(worker)))};
+}
+
 std::string Installation::build_identity() const { return identity_of(worker()); }
 
 std::string identity_of_this_code() {

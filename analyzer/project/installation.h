@@ -12,6 +12,8 @@ struct Installation {
   static Installation of_this_program();
   /// For a plugin in PREFIX/lib/trainlint.
   static Installation of_this_plugin();
+  /// The inverse of worker().
+  static Installation of_worker(const std::string& worker);
 
   [[nodiscard]] std::string worker() const {
     return prefix + "/libexec/trainlint/trainlint-worker";
@@ -24,6 +26,10 @@ struct Installation {
   }
   /// The headers that trainlint itself supplies to the code it parses.
   [[nodiscard]] std::string headers() const { return prefix + "/share/trainlint/headers"; }
+  /// The C and C++ headers that a portable package brings, in the subfolders "c" and "c++".
+  [[nodiscard]] std::string standard_headers() const {
+    return prefix + "/share/trainlint/standard";
+  }
   /// Changes whenever the worker, and so the frontend, is rebuilt. Throws Error if there is none.
   [[nodiscard]] std::string build_identity() const;
 };

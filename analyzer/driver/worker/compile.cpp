@@ -1,12 +1,12 @@
 #include "analyzer/driver/worker/compile.h"
 
 #include <clang/AST/ASTConsumer.h>
-#include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
 #include "analyzer/driver/worker/file_system.h"
+#include "analyzer/driver/worker/toolchain.h"
 #include "analyzer/driver/worker/watch.h"
 #include "analyzer/frontend/lowering.h"
 #include "analyzer/ir/serialize.h"
@@ -55,13 +55,7 @@ class PrecompileAction : public clang::GeneratePCHAction {
 };
 
 std::vector<std::string> command_line(const Job& job, const std::string& source) {
-  std::vector<std::string> arguments{TRAINLINT_CLANG_PROGRAM,
-                                     "--driver-mode=g++",
-                                     "--no-default-config",
-                                     "-resource-dir",
-                                     TRAINLINT_CLANG_RESOURCE_DIR,
-                                     "-fsyntax-only",
-                                     "-w",
+  std::vector<std::string> arguments{"-w",
                                      "-Wno-everything",
                                      "-ferror-limit=0",
                                      "-fno-spell-checking",
@@ -94,12 +88,8 @@ std::string text_to_precompile(const Job& job) {
 std::shared_ptr<clang::CompilerInvocation> make_invocation(
     const Job& job, const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>& file_system) {
   const std::string source = job.output.empty() ? job.unit.path : job.unit.path + ".precompiled";
-  const std::vector<std::string> arguments = command_line(job, source);
-  std::vector<const char*> pointers;
-  pointers.reserve(arguments.size());
-  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
   std::shared_ptr<clang::CompilerInvocation> invocation =
-      clang::createInvocation(pointers, {.VFS = file_system, .RecoverOnError = true});
+      invocation_for(command_line(job, source), file_system);
   if (!invocation) return nullptr;
 
   invocation->getFrontendOpts().SkipFunctionBodies = true;

@@ -13,6 +13,7 @@
 #include <new>
 
 #include "analyzer/driver/worker/compile.h"
+#include "analyzer/driver/worker/toolchain.h"
 #include "analyzer/support/archive.h"
 #include "analyzer/support/parallel.h"
 
@@ -60,4 +61,11 @@ int run() {
 }  // namespace
 }  // namespace trainlint::driver
 
-int main() { return trainlint::driver::run(); }
+int main(int argc, char** argv) {
+  // For 'trainlint doctor'.
+  if (argc == 2 && llvm::StringRef(argv[1]) == "--print-standard-library") {
+    llvm::outs() << trainlint::driver::standard_library_folder();
+    return EXIT_SUCCESS;
+  }
+  return trainlint::driver::run();
+}

@@ -17,6 +17,14 @@ include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
+# CLI11 is only headers, so a copy of them will do on a host without its package.
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp
+  HINTS ${CMAKE_CURRENT_SOURCE_DIR}/third_party ENV CLI11_INCLUDE_DIR
+  DOC "The folder that holds CLI/CLI.hpp")
+if(NOT EXISTS ${CLI11_INCLUDE_DIR}/CLI/CLI.hpp)
+  message(FATAL_ERROR "CLI11 2.1 or later was not found. Install libcli11-dev (Debian) or cli11 "
+    "(conda-forge), or set CLI11_INCLUDE_DIR to a folder that holds CLI/CLI.hpp.")
+endif()
 
 add_library(probe_base INTERFACE)
 target_compile_features(probe_base INTERFACE cxx_std_20)
@@ -74,6 +82,8 @@ file(RELATIVE_PATH installed_collector
 
 add_library(probe_launcher STATIC
   cli/arguments.cpp
+  cli/command_line.cpp
+  cli/help.cpp
   launcher/assemble.cpp
   launcher/child.cpp
   launcher/diagnosis.cpp
@@ -86,6 +96,7 @@ target_compile_definitions(probe_launcher PRIVATE
   TRAINLINT_PROBE_VERSION="${PROJECT_VERSION}"
   TRAINLINT_BUILT_COLLECTOR="${built_collector}"
   TRAINLINT_INSTALLED_COLLECTOR="${installed_collector}")
+target_include_directories(probe_launcher SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(probe_launcher PUBLIC probe_verdicts Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(trainlint-probe cli/main.cpp)

@@ -134,7 +134,6 @@ fix::Outcome analyze(Options& options) {
 int run_lint(Options options) {
   check_fix_options(options);
   check_probe_options(options);
-  if (options.command == Command::kConfirm) take_confirm_command(options);
   complete_request(options);
   const fix::Outcome outcome = analyze(options);
   const Report& report = outcome.report;

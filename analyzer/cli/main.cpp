@@ -1,13 +1,9 @@
-#include <fmt/format.h>
-#include <llvm/Config/llvm-config.h>
-
 #include <exception>
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/idle_options.h"
 #include "analyzer/cli/manual.h"
 #include "analyzer/cli/terminal.h"
-#include "analyzer/support/version.h"
 
 namespace trainlint::cli {
 namespace {
@@ -28,11 +24,8 @@ int run(const Options& options) {
     case Command::kGenerate:
       print(generate(options.generated));
       break;
-    case Command::kHelp:
-      print(help_text());
-      break;
-    case Command::kVersion:
-      print(fmt::format("trainlint {} (Clang {})\n", kVersion, LLVM_VERSION_STRING));
+    case Command::kPrint:
+      print(options.printed);
       break;
   }
   return kExitClean;

@@ -3,41 +3,16 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include <array>
-
 #include "analyzer/cli/options.h"
 #include "analyzer/support/version.h"
 #include "rules/catalogue.h"
+#include "runtime_probe/cli/help.h"
 
 namespace trainlint::cli {
 namespace {
 
-struct Usage {
-  std::string_view command;
-  std::string_view arguments;
-  std::string_view help;
-};
-
-constexpr auto kUsages = std::to_array<Usage>({
-    {"", "[options] PATH... [-- COMPILER_FLAGS]", "Lint files and folders"},
-    {"confirm", "[options] PATH... -- COMMAND...", "Lint, then judge by a run on the GPU"},
-    {"rules", "", "List the rules"},
-    {"explain", "RULE", "Print a rule's page"},
-});
-
-constexpr std::string_view kPurpose = "Finds what makes LibTorch C++ training slow or wrong.";
-constexpr std::string_view kExitCodes =
-    "0 for nothing at or above --fail-on, 1 for findings, 2 for a wrong call or a file that\n"
-    "could not be analyzed.";
-
-std::string spelled(const Usage& usage) {
-  return llvm::StringRef(fmt::format("{} {}", usage.command, usage.arguments)).trim().str();
-}
-
-std::string spelled(const Option& option) {
-  return fmt::format("{}{}{}{}{}", option.short_name, option.short_name.empty() ? "" : ", ",
-                     option.name, option.value.empty() ? "" : "=", option.value);
-}
+using command_line::Option;
+using command_line::Program;
 
 std::string replaced(llvm::StringRef text, char from, llvm::StringRef to) {
   return llvm::join(llvm::split(text, from), to);
@@ -47,8 +22,8 @@ std::string rule_names() {
   return llvm::join(llvm::map_range(rules::catalogue(), std::mem_fn(&rules::Rule::name)), " ");
 }
 
-std::string command_names() {
-  const auto names = llvm::map_range(kUsages, std::mem_fn(&Usage::command));
+std::string command_names(const Program& program) {
+  const auto names = llvm::map_range(program.commands, std::mem_fn(&command_line::Command::name));
   return llvm::StringRef(llvm::join(names, " ")).trim().str();
 }
 
@@ -58,9 +33,11 @@ std::string choices_of(const Option& option) {
   return llvm::StringRef(option.value).contains('|') ? replaced(option.value, '|', " ") : "";
 }
 
-bool takes_path(const Option& option) { return option.value == "DIR" || option.value == "FILE"; }
+bool takes_path(const Option& option) {
+  return option.value == "DIR" || option.value == "FILE" || option.value == "TRACE";
+}
 
-std::string man_page() {
+std::string man_page(const Program& program) {
   const auto roff = [](std::string_view text) { return replaced(text, '-', "\\-"); };
   const auto entry = [&](std::string_view term, std::string_view meaning) {
     return fmt::format(".TP\n\\fB{}\\fR\n\\&{}\n", roff(term), roff(meaning));
@@ -69,13 +46,14 @@ std::string man_page() {
       ".TH TRAINLINT 1 \"\" \"trainlint {}\"\n.SH NAME\ntrainlint \\- lint LibTorch C++ training "
       "code\n.SH SYNOPSIS\n",
       kVersion);
-  for (const Usage& usage : kUsages) page += entry("trainlint " + spelled(usage), usage.help);
+  for (const auto& command : program.commands)
+    page += entry(synopsis(program, command), command.help);
   page += fmt::format(
       ".SH DESCRIPTION\n{}\nIt analyzes the whole project around each PATH, and reports what "
       "touches "
       "PATH.\nIt needs no GPU and no build, and runs none of the project's code.\n.SH OPTIONS\n",
-      kPurpose);
-  for (const Option& option : all_options()) page += entry(spelled(option), option.help);
+      program.purpose);
+  for (const Option& option : all_options(program)) page += entry(synopsis(option), option.help);
   page += ".SH RULES\n";
   for (const rules::Rule& rule : rules::catalogue()) page += entry(rule.name, rule.summary);
   return page + ".SH FILES\n" + entry(".trainlint.yaml", "The configuration, in or above PATH") +
@@ -83,13 +61,13 @@ std::string man_page() {
          ".SH ENVIRONMENT\n" +
          entry("Torch_DIR, CMAKE_PREFIX_PATH", "Where LibTorch is looked for") +
          entry("TRAINLINT_CACHE_DIR", "The cache's folder") +
-         fmt::format(".SH EXIT STATUS\n{}\n", roff(kExitCodes));
+         fmt::format(".SH EXIT STATUS\n{}\n", roff(program.exit_codes));
 }
 
-std::string bash_completion() {
+std::string bash_completion(const Program& program) {
   std::string names;
   std::string cases;
-  for (const Option& option : all_options()) {
+  for (const Option& option : all_options(program)) {
     names += fmt::format("{} ", option.name);
     if (option.value.empty()) continue;
     cases += fmt::format("    {}{}{}) {} ;;\n", option.name, option.short_name.empty() ? "" : "|",
@@ -114,30 +92,30 @@ std::string bash_completion() {
 }}
 complete -o default -F _trainlint trainlint
 )sh",
-                     cases, rule_names(), names, command_names());
+                     cases, rule_names(), names, command_names(program));
 }
 
-std::string zsh_completion() {
+std::string zsh_completion(const Program& program) {
   std::string script = fmt::format(
       "#compdef trainlint\n\nif [[ $words[CURRENT-1] == explain ]]; then\n  compadd {}\n  return\n"
       "fi\n_arguments -S \\\n",
       rule_names());
-  for (const Option& option : all_options()) {
+  for (const Option& option : all_options(program)) {
     const std::string action = takes_path(option) ? "_files" : "(" + choices_of(option) + ")";
     script += fmt::format("  \"*{}{}[{}]{}\" \\\n", option.name, option.value.empty() ? "" : "=",
                           replaced(option.help, ':', "\\:"),
                           option.value.empty() ? "" : ":value:" + action);
   }
   return script +
-         fmt::format("  '1:path:{{compadd {}; _files}}' '*:path:_files'\n", command_names());
+         fmt::format("  '1:path:{{compadd {}; _files}}' '*:path:_files'\n", command_names(program));
 }
 
-std::string fish_completion() {
+std::string fish_completion(const Program& program) {
   std::string script = fmt::format(
       "complete -c trainlint -n __fish_use_subcommand -a '{}'\n"
       "complete -c trainlint -n '__fish_seen_subcommand_from explain' -f -a '{}'\n",
-      command_names(), rule_names());
-  for (const Option& option : all_options()) {
+      command_names(program), rule_names());
+  for (const Option& option : all_options(program)) {
     const std::string value = takes_path(option) ? " -r" : " -x -a '" + choices_of(option) + "'";
     script += fmt::format("complete -c trainlint -l {} -d \"{}\"{}\n", option.name.substr(2),
                           option.help, option.value.empty() ? "" : value);
@@ -147,25 +125,12 @@ std::string fish_completion() {
 
 }  // namespace
 
-std::string help_text() {
-  constexpr size_t kColumn = 24;
-  std::string help = fmt::format("{}\n\nUsage:\n", kPurpose);
-  for (const Usage& usage : kUsages) {
-    help += fmt::format("  trainlint {:40}{}\n", spelled(usage), usage.help);
-  }
-  help += "\nOptions:\n";
-  for (const Option& option : all_options()) {
-    std::string usage = spelled(option);
-    if (usage.size() > kColumn) usage += "\n" + std::string(kColumn + 2, ' ');
-    help += fmt::format("  {:{}} {}\n", usage, kColumn, option.help);
-  }
-  return help + fmt::format("\nExit code: {}\n", kExitCodes);
-}
-
 std::string generate(std::string_view kind) {
-  if (kind == "man") return man_page();
-  if (kind == "bash") return bash_completion();
-  return kind == "zsh" ? zsh_completion() : fish_completion();
+  Options unused;
+  const Program program = describe_program(unused);
+  if (kind == "man") return man_page(program);
+  if (kind == "bash") return bash_completion(program);
+  return kind == "zsh" ? zsh_completion(program) : fish_completion(program);
 }
 
 }  // namespace trainlint::cli

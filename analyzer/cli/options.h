@@ -1,29 +1,31 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "analyzer/pipeline/lint.h"
+#include "runtime_probe/cli/command_line.h"
+#include "runtime_probe/launcher/record.h"
 
 namespace trainlint::cli {
 
-enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kGenerate, kHelp, kVersion };
+enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kGenerate, kPrint };
 
 struct Options {
   Command command = Command::kLint;
-  pipeline::Request request;            ///< Its paths are the operands of any command.
-  std::vector<std::string_view> given;  ///< The long name of each option that was used.
+  pipeline::Request request;              ///< Its paths are the operands of any command.
+  std::vector<std::string_view> applied;  ///< The long name of each option that was used.
+  std::vector<std::string_view> ignored;  ///< And of those that only other commands have.
   std::string format = "text";
   std::string fail_on = "warning";
   std::string colour = "auto";
   std::string trace;
-  std::vector<std::string> record_arguments;  ///< For the probe, from `confirm`.
+  probe::RecordOptions record;  ///< For `confirm`.
   std::string new_baseline;
   std::string generated;
+  std::string printed;  ///< The help or the version.
   bool fix = false;
   bool unsafe_fixes = false;
   bool diff = false;
@@ -34,15 +36,9 @@ struct Options {
   bool dump_ir = false;
 };
 
-/// One row of the table behind parsing, --help, the man page and shell completion.
-struct Option {
-  std::string_view name;
-  std::string_view short_name;
-  std::string_view value;  ///< A placeholder, or the choices joined by '|'; empty for a switch.
-  std::string_view help;
-  void (*apply)(Options&, const std::string& value);
-};
-std::span<const Option> all_options();
+/// The commands and options, for parsing, --help, the man page and shell completion. They write
+/// to `options`.
+command_line::Program describe_program(Options& options);
 
 /// Throws Error for a wrong call.
 Options parse_arguments(const std::vector<std::string>& arguments);

@@ -3,14 +3,11 @@
 #include <sys/wait.h>
 
 #include <filesystem>
-#include <utility>
-#include <variant>
 
 #include "analyzer/cli/terminal.h"
 #include "analyzer/report/json_format.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/json.h"
-#include "runtime_probe/cli/arguments.h"
 #include "runtime_probe/report/formats.h"
 #include "runtime_probe/trace/trace_file.h"
 
@@ -18,9 +15,7 @@ namespace trainlint::cli {
 namespace {
 
 probe::RecordOptions record_options(const Options& options) {
-  std::vector<std::string> arguments = options.record_arguments;
-  arguments.insert(arguments.begin(), "trainlint");
-  auto record = std::get<probe::RecordOptions>(probe::parse_arguments(std::move(arguments)));
+  probe::RecordOptions record = options.record;
   if (!options.trace.empty()) record.output = options.trace;
   record.output_to_stderr = options.format != "text";
   return record;
@@ -43,20 +38,10 @@ void check_probe_options(const Options& options) {
       (options.format == "sarif" || options.format == "github")) {
     throw Error("--format={} cannot show verdicts; use text, json or html", options.format);
   }
-  if (options.command != Command::kConfirm && !options.record_arguments.empty()) {
-    throw Error("'{}' is an option of 'trainlint confirm'", options.record_arguments.front());
-  }
-}
-
-void take_confirm_command(Options& options) {
-  const std::vector<std::string> command = std::exchange(options.request.compiler_arguments, {});
-  if (options.request.paths.empty() || command.empty()) {
+  if (options.command == Command::kConfirm &&
+      (options.request.paths.empty() || options.record.command.empty())) {
     throw Error("name the sources and a command, as in 'trainlint confirm src -- ./train'");
   }
-  std::vector<std::string>& arguments = options.record_arguments;
-  arguments.emplace_back("--");
-  arguments.insert(arguments.end(), command.begin(), command.end());
-  record_options(options);  // A bad value should not wait for the analysis to end.
 }
 
 std::optional<JudgedReport> judge_report(const report::Report& report, const Options& options) {

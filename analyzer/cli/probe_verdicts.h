@@ -18,9 +18,6 @@ struct JudgedReport {
 /// Throws Error for a wrong call.
 void check_probe_options(const Options& options);
 
-/// Moves what follows "--" to the command of `confirm`. Throws Error for a wrong call.
-void take_confirm_command(Options& options);
-
 /// Records the command first, for `confirm`. Returns nothing if the options ask for no run and no
 /// HTML. Throws for a trace that cannot be read or a command that cannot be started.
 std::optional<JudgedReport> judge_report(const report::Report& report, const Options& options);

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "runtime_probe/cli/command_line.h"
 #include "runtime_probe/launcher/record.h"
 
 namespace trainlint::probe {
@@ -31,6 +32,9 @@ struct PrintText {
 using Invocation = std::variant<PrintText, RecordOptions, ReportOptions, DiffOptions>;
 
 /// `arguments` start with the program's name. Throws Error.
-Invocation parse_arguments(std::vector<std::string> arguments);
+Invocation parse_arguments(const std::vector<std::string>& arguments);
+
+/// The options that choose which steps are recorded. They write to `record`.
+std::vector<command_line::Option> window_options(RecordOptions& record);
 
 }  // namespace trainlint::probe

@@ -1,0 +1,1 @@
+trainlint_unit_tests(command_line_tests SOURCES command_line_test.cpp LIBRARIES probe_launcher)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/cli/options.h"
-#include "analyzer/fix/fixer.h"
+#include "analyzer/fix/apply_fixes.h"
 
 namespace trainlint::cli {
 

@@ -4,7 +4,9 @@
 #include "analyzer/cli/fix_notices.h"
 #include "analyzer/cli/probe_verdicts.h"
 #include "analyzer/cli/terminal.h"
+#include "analyzer/fix/build_safety.h"
 #include "analyzer/ir/dump.h"
+#include "analyzer/project/configuration.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/ci_formats.h"
 #include "analyzer/report/grouped_text.h"
@@ -40,12 +42,34 @@ std::string dump_unit(driver::ParsedUnit& unit) {
   return unit.ir ? dump + ir::dump(*unit.ir) : dump;
 }
 
-Report lint(const pipeline::Request& request, const Options& options) {
-  if (options.quiet) return pipeline::lint(request);
-  ProgressLine line;
-  pipeline::Request watched = request;
-  watched.parsing.on_progress = [&](const driver::Progress& progress) { line.update(progress); };
-  return pipeline::lint(watched);
+std::vector<std::string> unknown_sources(const pipeline::Request& request,
+                                         fix::Projects& projects) {
+  std::vector<std::string> found;
+  // Only a folder can select one, and a hook that names files should not wait for a search.
+  if (std::ranges::none_of(request.paths, paths::is_folder)) return found;
+  for (const auto& [root, tree] : projects.all()) {
+    if (tree.unknown_sources.empty()) continue;
+    const project::PathPatterns excluded = project::read_configuration(root.configuration).exclude;
+    for (const std::string& path : tree.unknown_sources) {
+      if (paths::is_within_any(path, root.selected) && !root.is_third_party(path) &&
+          !excluded.match(path)) {
+        found.push_back(path);
+      }
+    }
+  }
+  return found;
+}
+
+Report lint(pipeline::Request request, const Options& options) {
+  std::optional<ProgressLine> line;
+  if (!options.quiet) {
+    line.emplace();
+    request.parsing.on_progress = [&](const driver::Progress& progress) { line->update(progress); };
+  }
+  fix::Projects projects(request);
+  Report report = fix::lint_with_buildable_fixes(request, projects);
+  report.unknown_sources = unknown_sources(request, projects);
+  return report;
 }
 
 void complete_request(Options& options) {
@@ -140,8 +164,8 @@ int run_lint(Options options) {
   const std::optional<JudgedReport> judged = judge_report(report, options);
   int code = exit_code(report, options);
   if (options.diff) {
-    print(outcome.diff);
-    if (code != kExitTrouble) code = outcome.diff.empty() ? kExitClean : kExitFindings;
+    print(outcome.diff.text);
+    if (code != kExitTrouble) code = outcome.diff.text.empty() ? kExitClean : kExitFindings;
   } else if (!options.dump_ir) {
     print(judged ? judged->output : render(report, options));
   }

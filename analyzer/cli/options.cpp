@@ -84,7 +84,7 @@ std::vector<Option> lint_options(Options& o) {
        [&](Value v) { o.request.parsing.limits.seconds = positive_number(v); }},
       {"--memory-limit", "", "MIB", "Memory for parsing one file (default: 4096)",
        [&](Value v) { o.request.parsing.limits.mebibytes = positive_number(v); }},
-      {"--no-group", "", "", "Print every finding in full, however many there are",
+      {"--no-group", "", "", "Print every finding in full, sorted by place",
        [&](Value) { o.groups = false; }},
       {"--verbose", "-v", "", "List LibTorch, every loop, and every file that is not complete",
        [&](Value) { o.verbose = true; }},

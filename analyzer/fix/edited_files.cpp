@@ -1,15 +1,17 @@
 #include "analyzer/fix/edited_files.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/raw_ostream.h>
+#include <llvm/Support/Signals.h>
+#include <unistd.h>
 
-#include <vector>
+#include <list>
 
+#include "analyzer/fix/unified_diff.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/staged_file.h"
 #include "analyzer/support/text.h"
 
 namespace trainlint::fix {
@@ -21,12 +23,12 @@ std::optional<std::string> bytes_of(const std::string& path) {
   return paths::exists(path) ? std::optional(read_bytes(path).text) : std::nullopt;
 }
 
+/// `model` starts with a byte order mark.
 std::string utf16_like(std::string_view model, const std::string& text) {
-  const bool has_mark = llvm::hasUTF16ByteOrderMark({model.data(), model.size()});
-  const bool is_big_endian = model[0] == (has_mark ? '\xFE' : '\0');
+  const bool is_big_endian = model[0] == '\xFE';
   llvm::SmallVector<llvm::UTF16> units;
   llvm::convertUTF8ToUTF16String(text, units);
-  std::string bytes(model.substr(0, has_mark ? 2 : 0));
+  std::string bytes(model.substr(0, 2));
   for (const llvm::UTF16 unit : units) {
     const auto high = static_cast<char>(unit >> 8U);
     const auto low = static_cast<char>(unit);
@@ -35,25 +37,34 @@ std::string utf16_like(std::string_view model, const std::string& text) {
   return bytes;
 }
 
-/// A finished file beside `path`, with its mode and, as far as allowed, its owner.
-fs::TempFile stage(const std::string& path, const std::string& bytes) {
-  llvm::Expected<fs::TempFile> file = fs::TempFile::create(path + ".%%%%%%%%.tmp");
-  if (!file) throw Error("cannot write {}: {}", path, toString(file.takeError()));
-  llvm::raw_fd_ostream out(file->FD, /*shouldClose=*/false);
-  out << bytes;
-  out.flush();
-  std::error_code error = out.error();
-  out.clear_error();
-  fs::file_status old;
-  const bool is_new = static_cast<bool>(fs::status(path, old));
-  if (!is_new || !fs::status(paths::parent(path), old)) {
-    std::ignore = fs::changeFileOwnership(file->FD, old.getUser(), old.getGroup());
-  }
-  if (!error && !is_new) error = fs::setPermissions(file->FD, old.permissions());
-  if (!error) return std::move(*file);
-  llvm::consumeError(file->discard());
-  throw Error("cannot write {}: {}", path, error.message());
+void require_written(std::error_code error, const std::string& path) {
+  if (error) throw Error("cannot write {}: {}", path, error.message());
 }
+
+/// Replaces files only once all of them are ready, in the order in which they were added.
+class Replacement {
+ public:
+  /// The file keeps its mode and, as far as allowed, its owner. A new one gets its folder's owner.
+  void add(const std::string& path, const std::string& bytes) {
+    fs::file_status old;
+    const bool is_new = static_cast<bool>(fs::status(path, old));
+    const StagedFile& file =
+        files_.emplace_back(path, bytes, is_new ? fs::all_read | fs::all_write : fs::owner_write);
+    require_written(file.error(), path);
+    llvm::sys::RemoveFileOnSignal(file.path());
+    if (!is_new || !fs::status(paths::parent(path), old)) {
+      std::ignore = lchown(file.path().c_str(), old.getUser(), old.getGroup());
+    }
+    if (!is_new) require_written(fs::setPermissions(file.path(), old.permissions()), path);
+  }
+
+  void commit() {
+    for (StagedFile& file : files_) require_written(file.commit(), file.target());
+  }
+
+ private:
+  std::list<StagedFile> files_;
+};
 
 }  // namespace
 
@@ -77,23 +88,25 @@ std::string EditedFiles::obstacle(const std::string& path) const {
   return fs::can_write(paths::parent(path)) ? "" : "its folder is read-only";
 }
 
+Diff EditedFiles::diff(const UnsavedFiles& texts, std::string folder) const {
+  // Neither patch nor git takes a name with "..".
+  for (const auto& [path, text] : texts) folder = paths::common_folder(folder, path);
+  Diff diff{.folder = folder};
+  for (const auto& [path, text] : texts) {
+    diff.text += unified_diff(paths::relative(path, folder), original(path), encoded(path, text));
+  }
+  return diff;
+}
+
 void EditedFiles::write(const UnsavedFiles& texts) const {
-  std::vector<std::pair<std::string, fs::TempFile>> staged;
-  const llvm::scope_exit tidy_up([&] {
-    for (auto& [path, file] : staged) llvm::consumeError(file.discard());
-  });
+  Replacement replacement;
   // New headers come first, so that no file ever includes one that is missing.
   for (const bool is_new : {true, false}) {
     for (const auto& [path, text] : texts) {
-      if (original(path).has_value() == is_new) continue;
-      staged.emplace_back(path, stage(path, encoded(path, text)));
+      if (original(path).has_value() != is_new) replacement.add(path, encoded(path, text));
     }
   }
-  for (auto& [path, file] : staged) {
-    if (const std::error_code error = fs::rename(file.TmpName, path)) {
-      throw Error("cannot write {}: {}", path, error.message());
-    }
-  }
+  replacement.commit();
 }
 
 }  // namespace trainlint::fix

@@ -8,6 +8,12 @@
 
 namespace trainlint::fix {
 
+/// What `patch -p1` and `git apply` take, and the folder to run them in.
+struct Diff {
+  std::string text;
+  std::string folder;
+};
+
 /// What files held before they were edited, and the way back to the disk.
 class EditedFiles {
  public:
@@ -18,14 +24,17 @@ class EditedFiles {
     return originals_.at(path);
   }
 
-  /// The text in the encoding that the file had.
-  [[nodiscard]] std::string encoded(const std::string& path, const std::string& text) const;
+  /// Its folder is `folder`, unless a file lies outside that.
+  [[nodiscard]] Diff diff(const UnsavedFiles& texts, std::string folder) const;
   /// Why the file must be left alone; empty if it may be written.
   [[nodiscard]] std::string obstacle(const std::string& path) const;
   /// Writes all the files, or none if one of them cannot be prepared. Throws Error.
   void write(const UnsavedFiles& texts) const;
 
  private:
+  /// The text in the encoding that the file had.
+  [[nodiscard]] std::string encoded(const std::string& path, const std::string& text) const;
+
   std::map<std::string, std::optional<std::string>> originals_;
 };
 

@@ -3,260 +3,162 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
-#include <map>
-#include <set>
-
-#include "analyzer/fix/edited_files.h"
-#include "analyzer/fix/unified_diff.h"
-#include "analyzer/report/file_changes.h"
-#include "analyzer/support/paths.h"
-#include "rules/catalogue.h"
-
 namespace trainlint::fix {
 namespace {
 
-using report::FileChanges;
-using report::Report;
-using Batch = std::vector<const Finding*>;
+/// The reason for each fix that was taken back, by id.
+using Refusals = std::map<std::string, std::string>;
 
-/// A finding, by rule, file and byte offset.
-using Key = std::tuple<std::string, std::string, size_t>;
+}  // namespace
 
-Key key_of(const Finding& finding, const Report& report) {
-  const SourcePosition& at = finding.at;
-  const std::string_view line = report.sources.line(at.file, at.line);
-  return {finding.rule, at.file, line.data() - report.sources.text(at.file).data() + at.column - 1};
-}
-
-Key after_changes(Key key, const FileChanges& changes) {
-  auto& [rule, file, offset] = key;
-  const size_t before = offset;
-  if (const auto change = changes.find(file); change != changes.end()) {
-    for (const Edit& edit : change->second.edits) {
-      if (edit.end <= before) offset += edit.text.size() - (edit.end - edit.begin);
-    }
-  }
-  return key;
-}
-
-std::string edited(std::string text, const std::vector<Edit>& edits) {
-  for (const Edit& edit : llvm::reverse(edits)) {
-    text.replace(edit.begin, edit.end - edit.begin, edit.text);
-  }
-  return text;
-}
-
-/// Edits that merely touch clash too, since their order would matter.
-bool clash(const Edit& one, const Edit& other) {
-  return one != other && one.file == other.file && one.begin <= other.end && other.begin <= one.end;
-}
-
-bool is_error_rule(std::string_view name) {
-  const rules::Rule* rule = rules::find_rule(name);
-  return rule != nullptr && rule->level == Level::kError;
-}
-
-/// The code at one stage, and what the linter makes of it.
-struct Stage {
-  UnsavedFiles texts;
-  Report report;
-  std::map<std::string, size_t> errors;  ///< Counts, by Clang's message or by rule.
-};
-
-class Fixer {
+/// One series of rounds, from the original code to a draft with no chosen fix left.
+class Fixer::Attempt {
  public:
-  Fixer(pipeline::Request request, const Settings& settings, const Lint& lint)
-      : request_(std::move(request)), settings_(settings), lint_(lint) {}
+  Attempt(Fixer& fixer, const Choice& choice, Refusals& refusals)
+      : fixer_(fixer),
+        choice_(choice),
+        refusals_(refusals),
+        checker_(fixer.request_, fixer.lint_, fixer.report_.rules_run),
+        present_(checker_.original()) {
+    size_t limit = SIZE_MAX;
+    for (Batch batch = next_batch(limit); !batch.members().empty(); batch = next_batch(limit)) {
+      const size_t size = batch.members().size();
+      switch (try_batch(batch)) {
+        case Result::kKept:
+          limit = 2 * std::min(limit, SIZE_MAX / 2);
+          break;
+        case Result::kHarmful:  // Halving finds the fix that is to blame.
+          limit = size / 2;
+          break;
+        case Result::kRefusedSome:
+          break;
+      }
+    }
+  }
 
-  Outcome run() && {
-    const Report first = lint_(request_);
-    if (llvm::none_of(first.findings, [&](const Finding& f) { return is_wanted(f); })) {
-      return {.report = first};
-    }
-    selected_ = first.rules_run;
-    for (const Finding& finding : first.findings) {
-      for (const Edit& edit : finding.fix.edits) files_.remember(edit.file);
-    }
-    do {
-      outcome_ = {};
-      fix_in_memory();
-    } while (must_start_again());
+  /// A file is known to be unchanged only if its bytes were kept before the analysis read it.
+  [[nodiscard]] bool met_new_files() const { return met_new_files_; }
+  [[nodiscard]] bool leaves_new_warnings() const {
+    return !first_increase(checker_.original().warnings, present_.warnings).empty();
+  }
 
-    for (const auto& [path, reason] : skipped_) {
-      outcome_.notices.push_back(fmt::format("{} was not fixed: {}", first.shown(path), reason));
+  [[nodiscard]] Patch patch() const {
+    Patch patch{.texts = present_.draft.texts()};
+    for (const auto& [candidate, round] : made_) {
+      MadeFix& made = patch.made.emplace_back(MadeFix{candidate});
+      for (const Edit& edit : candidate.finding.fix.edits) {
+        made.places.push_back(present_.report.sources.position_at(
+            edit.file, present_.draft.present_offset(edit, round)));
+      }
     }
-    outcome_.files = stage_.texts.size();
-    if (settings_.write) {
-      files_.write(stage_.texts);
-    } else {
-      make_diff(first);
-      request_.unsaved = stage_.texts;
+    for (const Candidate& candidate : present_.candidates) {
+      const auto refusal = refusals_.find(candidate.id);
+      if (refusal != refusals_.end()) patch.refused.push_back({candidate, refusal->second});
     }
-    outcome_.report = lint_(request_);
-    outcome_.report.is_preview = !outcome_.diff.empty();
-    return std::move(outcome_);
+    return patch;
   }
 
  private:
-  enum class Result : uint8_t { kKept, kRetry, kHasError };
+  enum class Result : uint8_t { kKept, kRefusedSome, kHarmful };
 
-  [[nodiscard]] bool is_wanted(const Finding& finding) const {
-    return !finding.fix.edits.empty() && (finding.fix.is_safe || settings_.unsafe);
-  }
-
-  /// Neither patch nor git takes a name with "..", so names start from a folder that holds them
-  /// all.
-  void make_diff(const Report& report) {
-    std::string top = report.working_folder;
-    for (const auto& [path, text] : stage_.texts) top = paths::common_folder(top, path);
-    for (const auto& [path, text] : stage_.texts) {
-      outcome_.diff += unified_diff(paths::relative(path, top), files_.original(path),
-                                    files_.encoded(path, text));
-    }
-    if (top != report.working_folder) outcome_.notices.push_back("apply the patch in " + top);
-  }
-
-  /// Runs the error rules too, whichever the user selected.
-  [[nodiscard]] Stage examine(UnsavedFiles texts) const {
-    Stage stage{.texts = std::move(texts)};
-    pipeline::Request request = request_;
-    request.unsaved = stage.texts;
-    request.ignore.clear();
-    request.select.clear();
-    for (const rules::Rule& rule : rules::catalogue()) {
-      if (rule.level == Level::kError || llvm::is_contained(selected_, rule.name)) {
-        request.select.emplace_back(rule.name);
-      }
-    }
-    request.on_unit = [&](const driver::ParsedUnit& unit) {
-      if (!unit.failure.empty()) ++stage.errors[unit.failure];
-      for (const driver::Problem& error : unit.problems.errors) ++stage.errors[error.text];
-      stage.errors["one that the compiler reports"] += unit.problems.error_count;
+  [[nodiscard]] bool is_open(const Candidate& candidate, const report::Report& report) const {
+    const auto is_left_alone = [&](const auto& change) {
+      return fixer_.left_alone_.contains(change.first);
     };
-    stage.report = lint_(request);
-    for (const Finding& finding : stage.report.findings) {
-      if (is_error_rule(finding.rule)) ++stage.errors[finding.rule];
-    }
-    return stage;
+    return choice_(candidate) && !refusals_.contains(candidate.id) &&
+           !made_ids_.contains(candidate.id) &&
+           (fixer_.left_alone_.empty() ||
+            llvm::none_of(report::file_changes(candidate.finding.fix.edits, report),
+                          is_left_alone));
   }
 
   [[nodiscard]] Batch next_batch(size_t limit) const {
     Batch batch;
-    std::vector<Edit> taken;
-    const auto is_blocked = [&](const Edit& edit) {
-      return skipped_.contains(edit.file) ||
-             llvm::any_of(taken, [&](const Edit& other) { return clash(edit, other); });
-    };
-    for (const Finding& finding : stage_.report.findings) {
-      if (batch.size() == limit || !is_wanted(finding) ||
-          !llvm::is_contained(selected_, finding.rule) ||
-          given_up_.contains(key_of(finding, stage_.report)) ||
-          llvm::any_of(finding.fix.edits, is_blocked)) {
-        continue;
+    for (const Candidate& candidate : present_.candidates) {
+      if (batch.members().size() < limit && is_open(candidate, present_.report)) {
+        batch.offer(candidate);
       }
-      batch.push_back(&finding);
-      llvm::append_range(taken, finding.fix.edits);
     }
     return batch;
   }
 
-  [[nodiscard]] FileChanges changes_for(const Batch& batch) const {
-    std::vector<Edit> edits;
-    for (const Finding* finding : batch) {
-      for (const Edit& edit : finding->fix.edits) {
-        if (!llvm::is_contained(edits, edit)) edits.push_back(edit);
+  /// Empty if the draft is no worse than the present one.
+  [[nodiscard]] std::string harm_in(const CheckedDraft& next) const {
+    const std::string error = first_increase(present_.errors, next.errors);
+    if (!error.empty()) return "the fix would bring an error: " + error;
+    Counts lasting = next.warnings;
+    for (const Candidate& candidate : next.candidates) {
+      const auto count = lasting.find(candidate.finding.rule);
+      if (count != lasting.end() && candidate.finding.level != Level::kAdvice &&
+          is_open(candidate, next.report)) {
+        --count->second;
       }
     }
-    return report::file_changes(edits, stage_.report);
-  }
-
-  void give_up(const Finding& finding, std::string_view reason) {
-    given_up_.insert(key_of(finding, stage_.report));
-    outcome_.notices.push_back(fmt::format("{}: {} in {} was not fixed: {}",
-                                           stage_.report.shown(finding.at.file), finding.rule,
-                                           finding.function, reason));
+    const std::string rule = first_increase(checker_.original().warnings, lasting);
+    if (rule.empty()) return {};
+    return fmt::format("the fix would bring a warning from {0}; '--ignore={0}' accepts that", rule);
   }
 
   Result try_batch(const Batch& batch) {
-    const FileChanges changes = changes_for(batch);
-    UnsavedFiles texts = stage_.texts;
+    report::FileChanges changes = report::file_changes(batch.edits(), present_.report);
     for (const auto& [path, change] : changes) {
-      is_stale_ = (files_.remember(path) && !change.is_new) || is_stale_;
-      texts[path] = edited(std::string(stage_.report.sources.text(path)), change.edits);
+      if (fixer_.files_.remember(path) && !change.is_new) met_new_files_ = true;
     }
-    Stage next = examine(std::move(texts));
-    for (const auto& [error, count] : next.errors) {
-      if (count <= stage_.errors[error]) continue;
-      if (batch.size() > 1) return Result::kHasError;
-      give_up(*batch.front(), "the fix would bring an error: " + error);
-      return Result::kRetry;
+    Draft draft = present_.draft;
+    draft.apply(std::move(changes), present_.report.sources);
+    CheckedDraft next = checker_.check(std::move(draft));
+
+    if (std::string harm = harm_in(next); !harm.empty()) {
+      if (batch.members().size() > 1) return Result::kHarmful;
+      refusals_[batch.members().front()->id] = std::move(harm);
+      return Result::kRefusedSome;
     }
-    std::set<Key> left;
-    for (const Finding& finding : next.report.findings) left.insert(key_of(finding, next.report));
-    const size_t given_up_before = given_up_.size();
-    for (const Finding* finding : batch) {
-      if (left.contains(after_changes(key_of(*finding, stage_.report), changes))) {
-        give_up(*finding, "the fix would not remove the finding");
+    const size_t refused_before = refusals_.size();
+    for (const Candidate* member : batch.members()) {
+      if (next.finding_ids.contains(member->id)) {
+        refusals_[member->id] = "the fix would not remove the finding";
       }
     }
-    if (given_up_.size() > given_up_before) return Result::kRetry;
+    if (refusals_.size() > refused_before) return Result::kRefusedSome;
 
-    std::set<Key> moved;
-    for (const Key& key : given_up_) moved.insert(after_changes(key, changes));
-    given_up_ = std::move(moved);
-    outcome_.fixes += batch.size();
-    stage_ = std::move(next);
+    for (const Candidate* member : batch.members()) {
+      made_.emplace_back(*member, present_.draft.rounds());
+      made_ids_.insert(member->id);
+    }
+    present_ = std::move(next);
     return Result::kKept;
   }
 
-  void fix_in_memory() {
-    // Each round removes findings but may uncover others; the limit only guards against a cycle.
-    constexpr int kMostRounds = 100;
-    given_up_.clear();
-    stage_ = examine({});
-    size_t limit = SIZE_MAX;
-    for (int rounds = 0; rounds < kMostRounds;) {
-      const Batch batch = next_batch(limit);
-      if (batch.empty()) return;
-      const Result result = try_batch(batch);
-      // Halving finds the fix that is to blame.
-      if (result == Result::kHasError) limit = batch.size() / 2;
-      if (result == Result::kRetry) limit = SIZE_MAX;
-      if (result == Result::kKept) ++rounds;
-    }
-    outcome_.notices.emplace_back("fixes are left after many rounds; run again");
-  }
-
-  /// A fix may span files, so skipping one means choosing the fixes anew. And a file is known to be
-  /// unchanged only if its bytes were kept before the analysis read it.
-  bool must_start_again() {
-    bool must = std::exchange(is_stale_, false);
-    for (const auto& [path, text] : stage_.texts) {
-      const std::string reason = settings_.write ? files_.obstacle(path) : "";
-      if (reason.empty()) continue;
-      // A new header goes with the file that needs it, and one that appeared is used as it is.
-      must = true;
-      if (files_.original(path)) skipped_.emplace(path, reason);
-    }
-    return must;
-  }
-
-  pipeline::Request request_;
-  const Settings& settings_;
-  const Lint& lint_;
-  std::vector<std::string> selected_;
-  EditedFiles files_;
-  std::map<std::string, std::string> skipped_;  ///< Files, with the reason.
-  std::set<Key> given_up_;
-  bool is_stale_ = false;
-  Stage stage_;
-  Outcome outcome_;
+  Fixer& fixer_;
+  const Choice& choice_;
+  Refusals& refusals_;
+  Checker checker_;
+  CheckedDraft present_;
+  std::vector<std::pair<Candidate, size_t>> made_;  ///< Each with its round.
+  std::set<std::string> made_ids_;                  ///< No fix is made twice, so the rounds end.
+  bool met_new_files_ = false;
 };
 
-}  // namespace
+Fixer::Fixer(pipeline::Request request, Lint lint)
+    : request_(std::move(request)), lint_(std::move(lint)), report_(lint_(request_)) {
+  const report::FixIds ids(report_);
+  for (const Finding& finding : report_.findings) {
+    if (!finding.fix.edits.empty())
+      candidates_.push_back({ids.of(finding.rule, finding.at), finding});
+    for (const Edit& edit : finding.fix.edits) files_.remember(edit.file);
+  }
+}
 
-Outcome apply_fixes(const pipeline::Request& request, const Settings& settings, const Lint& lint) {
-  return Fixer(request, settings, lint).run();
+Patch Fixer::make(const Choice& choice) {
+  if (llvm::none_of(candidates_, choice)) return {};
+  for (Refusals refusals;;) {
+    const size_t refused_before = refusals.size();
+    const Attempt attempt(*this, choice, refusals);
+    // A warning was let through for the sake of its own fix, which then failed. With that known,
+    // the next attempt takes back the fix that brought the warning.
+    const bool follow_on_failed = attempt.leaves_new_warnings() && refusals.size() > refused_before;
+    if (!follow_on_failed && !attempt.met_new_files()) return attempt.patch();
+  }
 }
 
 }  // namespace trainlint::fix

@@ -66,15 +66,25 @@ std::string hunk_of(std::span<const Row> rows) {
   return hunk;
 }
 
+/// A file's name as git writes it in a patch.
+std::string spelled(const std::string& name) {
+  std::string escaped;
+  for (const unsigned char c : name) {
+    const bool is_special = c < ' ' || c == '"' || c == '\\';
+    escaped += is_special ? fmt::format("\\{:03o}", c) : std::string(1, static_cast<char>(c));
+  }
+  if (escaped != name) return '"' + escaped + '"';
+  // A tab tells patch where a name with spaces ends.
+  return name.find(' ') != std::string::npos ? name + '\t' : name;
+}
+
 }  // namespace
 
 std::string unified_diff(const std::string& name, const std::optional<std::string>& before,
                          const std::string& after) {
   const std::vector<Row> rows = compare(before ? lines_of(*before) : Lines{}, lines_of(after));
-  // A tab tells patch where a name with spaces ends.
-  const char* ending = name.find(' ') != std::string::npos ? "\t\n" : "\n";
-  std::string diff = before ? "--- a/" + name + ending : "--- /dev/null\n";
-  diff += "+++ b/" + name + ending;
+  std::string diff = fmt::format("--- {}\n+++ {}\n", before ? spelled("a/" + name) : "/dev/null",
+                                 spelled("b/" + name));
   for (size_t first = 0; first < rows.size(); ++first) {
     if (rows[first].sign == ' ') continue;
     size_t last = first;

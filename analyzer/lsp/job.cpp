@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/fix/build_safety.h"
 #include "analyzer/lsp/compile_command.h"
 #include "analyzer/lsp/marks.h"
 #include "analyzer/pipeline/lint.h"
@@ -45,7 +46,8 @@ class Job {
 
   Outcome run() && {
     try {
-      const report::Report report = pipeline::lint(request_);
+      fix::Projects projects(request_);
+      const report::Report report = fix::lint_with_buildable_fixes(request_, projects);
       for (const std::string& path : request_.paths) {
         outcome_.documents[path].marks = marks_for(path, report, documents_, settings_);
       }

@@ -102,8 +102,8 @@ class CMakeReader {
     llvm::StringRef previous;
     for (llvm::StringRef word : words) {
       if (previous.ends_with("CXX_STANDARD") || word.consume_front("cxx_std_") ||
-          word.consume_front("-std=c++")) {
-        hints_.standard = std::max(hints_.standard, standard_for(word));
+          word.consume_front("-std=c++") || word.consume_front("-std=gnu++")) {
+        hints_.standard = std::max(hints_.standard, standard_named(word));
       }
       previous = word;
     }
@@ -121,8 +121,9 @@ BuildHints read_other(std::string_view script) {
         line.contains("<PreprocessorDefinitions>") || line.contains("cmakedefine");
     if (!lists_macros && line.ltrim().starts_with("#")) continue;
     for (llvm::StringRef word : split_words(line, " \t\"',;<>[]()")) {
-      if (word.consume_front("-std=c++") || word.consume_front("cpp_std=c++")) {
-        hints.standard = std::max(hints.standard, standard_for(word));
+      if (word.consume_front("-std=c++") || word.consume_front("-std=gnu++") ||
+          word.consume_front("cpp_std=c++")) {
+        hints.standard = std::max(hints.standard, standard_named(word));
       } else if ((word.consume_front("-D") || lists_macros) && asks_for_gpu(word)) {
         add_macro(hints.gpu_macros, word);
       }
@@ -167,7 +168,7 @@ CompileFlags BuildScripts::flags_for(std::string_view source) const {
     for (const BuildHints& hints : scripts->second) {
       flags.macros.insert(hints.gpu_macros.begin(), hints.gpu_macros.end());
       flags.macros.insert(hints.folder_macros.begin(), hints.folder_macros.end());
-      flags.standard = std::max(flags.standard, hints.standard);
+      flags.declare_standard(std::max(flags.declared_standard, hints.standard));
     }
   }
   return flags;

@@ -11,9 +11,9 @@ namespace trainlint::project {
 
 /// What one build script says about its GPU build. Scripts are read as text and never run.
 struct BuildHints {
-  Macros gpu_macros;     ///< Named after CUDA or the GPU, or defined in a branch that is.
-  Macros folder_macros;  ///< Defined for the script's whole folder, with no condition.
-  unsigned standard = kOldestStandard;
+  Macros gpu_macros;      ///< Named after CUDA or the GPU, or defined in a branch that is.
+  Macros folder_macros;   ///< Defined for the script's whole folder, with no condition.
+  unsigned standard = 0;  ///< The newest that it names.
 };
 
 BuildHints read_build_hints(std::string_view path, std::string_view script);

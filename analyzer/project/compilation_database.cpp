@@ -12,12 +12,11 @@ namespace trainlint::project {
 namespace {
 
 std::vector<std::string> arguments_of(const llvm::json::Object& entry) {
-  if (const auto command = entry.getString("command")) return split_command(command->str());
+  const llvm::json::Array* words = entry.getArray("arguments");
+  if (words == nullptr) return split_command(entry.getString("command").value_or("").str());
   std::vector<std::string> arguments;
-  if (const llvm::json::Array* words = entry.getArray("arguments")) {
-    for (const llvm::json::Value& word : *words) {
-      arguments.push_back(word.getAsString().value_or("").str());
-    }
+  for (const llvm::json::Value& word : *words) {
+    arguments.push_back(word.getAsString().value_or("").str());
   }
   return arguments;
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
@@ -42,11 +43,14 @@ constexpr auto kOptions = std::to_array<Option>({
     {"-isystem", Meaning::kSystemFolder},
     {"-idirafter", Meaning::kSystemFolder},
     {"--system-include", Meaning::kSystemFolder},
+    {"-external:I", Meaning::kSystemFolder},
+    {"-imsvc", Meaning::kSystemFolder},
     {"-include-pch", Meaning::kSkipped},
     {"-include", Meaning::kForcedInclude},
     {"--include", Meaning::kForcedInclude},
     {"--pre-include", Meaning::kForcedInclude},
     {"-imacros", Meaning::kForcedInclude},
+    {"-FI", Meaning::kForcedInclude},
     {"-D", Meaning::kDefine},
     {"--define-macro", Meaning::kDefine},
     {"-U", Meaning::kUndefine},
@@ -63,17 +67,38 @@ constexpr auto kOptions = std::to_array<Option>({
     {"-Xptxas", Meaning::kSkipped},
 });
 
+/// nvcc reads "-DA,B=2" as two macros. A comma after a backslash or within quotes separates
+/// nothing.
+std::vector<std::string> nvcc_list(llvm::StringRef list) {
+  std::vector<std::string> items(1);
+  bool is_quoted = false;
+  while (!list.empty()) {
+    if (list.consume_front("\\,")) {
+      items.back() += ',';
+    } else if (!is_quoted && list.consume_front(",")) {
+      items.emplace_back();
+    } else {
+      is_quoted = is_quoted != (list.front() == '"');
+      items.back() += list.front();
+      list = list.drop_front();
+    }
+  }
+  return items;
+}
+
 class FlagReader {
  public:
   FlagReader(CompileFlags& flags, const std::string& folder) : flags_(flags), folder_(folder) {}
 
-  void read(std::vector<std::string> arguments) {
+  /// Forwarded arguments are the host compiler's.
+  void read(std::vector<std::string> arguments, bool is_forwarded = false) {
     std::erase(arguments, "-Xclang");
     for (size_t at = 0; at < arguments.size(); ++at) {
       std::string argument = arguments[at];
       const llvm::StringRef program = paths::name(argument);
       is_cl_ = is_cl_ || program == "cl" || program.ends_with_insensitive("cl.exe") ||
                program.starts_with("clang-cl");
+      is_nvcc_ = is_nvcc_ || program == "nvcc" || program.ends_with_insensitive("nvcc.exe");
       if (is_cl_ && argument.starts_with('/') && !paths::exists(argument)) argument[0] = '-';
       const auto* option = std::ranges::find_if(
           kOptions, [&](const Option& known) { return argument.starts_with(known.spelling); });
@@ -81,7 +106,10 @@ class FlagReader {
       llvm::StringRef value = llvm::StringRef(argument).drop_front(option->spelling.size());
       if (value.empty() && at + 1 < arguments.size()) value = arguments[++at];
       value.consume_front("=");
-      if (!value.empty()) apply(option->meaning, value);
+      const bool is_list = is_nvcc_ && !is_forwarded && option->meaning != Meaning::kForwarded;
+      for (const std::string& item : is_list ? nvcc_list(value) : std::vector{value.str()}) {
+        if (!item.empty()) apply(option->meaning, item);
+      }
     }
   }
 
@@ -104,10 +132,10 @@ class FlagReader {
     if (is_name) flags_.macros[name.str()] = definition.contains('=') ? value.str() : "1";
   }
 
-  void read_nested(const std::string& command) {
+  void read_nested(const std::string& command, bool is_forwarded = false) {
     // Response files may name each other.
     constexpr unsigned kMostNested = 64;
-    if (++nested_ <= kMostNested) read(split_command(command));
+    if (++nested_ <= kMostNested) read(split_command(command), is_forwarded);
   }
 
   void read_response_file(const std::string& path) {
@@ -139,13 +167,13 @@ class FlagReader {
         flags_.macros.erase(value.str());
         break;
       case Meaning::kStandard:
-        flags_.standard = standard_for(value.rsplit('+').second);
+        flags_.declare_standard(standard_named(value.rsplit('+').second));
         break;
       case Meaning::kResponseFile:
         read_response_file(paths::join(folder_, value));
         break;
       case Meaning::kForwarded:
-        read_nested(llvm::join(llvm::split(value, ','), " "));
+        read_nested(llvm::join(llvm::split(value, ','), " "), /*is_forwarded=*/true);
         break;
       case Meaning::kSkipped:
         break;
@@ -157,6 +185,7 @@ class FlagReader {
   std::vector<std::string> unread_files_;
   unsigned nested_ = 0;
   bool is_cl_ = false;
+  bool is_nvcc_ = false;
 };
 
 }  // namespace
@@ -166,6 +195,11 @@ std::vector<std::string> CompileFlags::add(const std::vector<std::string>& argum
   FlagReader reader(*this, folder);
   reader.read(arguments);
   return std::move(reader).unread_files();
+}
+
+void CompileFlags::declare_standard(unsigned year) {
+  declared_standard = year;
+  standard = std::max(year, kOldestStandard);
 }
 
 std::vector<std::string> CompileFlags::arguments() const {
@@ -191,10 +225,16 @@ std::vector<std::string> split_command(const std::string& command) {
   return {words.begin(), words.end()};
 }
 
-unsigned standard_for(std::string_view year) {
-  if (year == "23" || year == "2b" || year == "latest") return 23;
-  if (year == "26" || year == "2c") return 26;
-  return kOldestStandard;
+unsigned standard_named(std::string_view year) {
+  return llvm::StringSwitch<unsigned>(year)
+      .Cases({"98", "03"}, 3)
+      .Cases({"11", "0x"}, 11)
+      .Cases({"14", "1y"}, 14)
+      .Cases({"17", "1z"}, 17)
+      .Cases({"20", "2a"}, 20)
+      .Cases({"23", "2b", "latest"}, 23)
+      .Cases({"26", "2c"}, 26)
+      .Default(0);
 }
 
 }  // namespace trainlint::project

@@ -22,12 +22,14 @@ struct CompileFlags {
   std::vector<std::string> system_folders;
   std::vector<std::string> forced_includes;
   Macros macros;
-  unsigned standard = kOldestStandard;
+  unsigned standard = kOldestStandard;  ///< The one to parse with.
+  unsigned declared_standard = 0;       ///< The one that the build asks for; 0 if it names none.
 
   /// Reads g++, clang, nvcc or cl arguments, with paths and response files relative to `folder`.
   /// Returns the response files that could not be read.
   std::vector<std::string> add(const std::vector<std::string>& arguments,
                                const std::string& folder);
+  void declare_standard(unsigned year);
   /// As command-line arguments for Clang.
   [[nodiscard]] std::vector<std::string> arguments() const;
 };
@@ -35,7 +37,7 @@ struct CompileFlags {
 /// Splits a command line as a POSIX shell would, without expanding anything.
 std::vector<std::string> split_command(const std::string& command);
 
-/// The standard to parse with for a year such as "17" or "2b".
-unsigned standard_for(std::string_view year);
+/// 17 for "17" or "1z", and so on. C++98 counts as 3, and an unknown name as 0.
+unsigned standard_named(std::string_view year);
 
 }  // namespace trainlint::project

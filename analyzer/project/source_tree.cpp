@@ -19,10 +19,18 @@ namespace fs = llvm::sys::fs;
 constexpr std::array kSourceEndings{".cpp", ".cc", ".cxx", ".c++", ".cu"};
 constexpr std::array kHeaderEndings{".h",   ".hpp", ".hh",  ".hxx", ".h++",
                                     ".cuh", ".inl", ".ipp", ".tpp", ".tcc"};
+// Modules, HIP, SYCL, Objective-C++ and rare spellings of C++.
+constexpr std::array kUnknownSourceEndings{".cppm", ".ccm", ".cxxm", ".c++m", ".ixx", ".mpp",
+                                           ".mxx",  ".hip", ".sycl", ".mm",   ".cp"};
 constexpr std::array kScriptEndings{".cmake", ".mk", ".vcxproj", ".h.in", ".hpp.in"};
 constexpr std::array kScriptNames{"CMakeLists.txt", "meson.build", "Makefile"};
 /// In lower case it would be C.
 constexpr const char* kCapitalSourceEnding = ".C";
+
+bool is_unknown_source(llvm::StringRef path) {
+  return llvm::any_of(kUnknownSourceEndings,
+                      [&](const char* ending) { return path.ends_with_insensitive(ending); });
+}
 
 bool is_libtorch_copy(const std::string& folder) {
   return paths::exists(folder + "/include/ATen/ATen.h") || paths::exists(folder + "/ATen/ATen.h");
@@ -65,6 +73,7 @@ class Walker {
       if (paths::is_within(root_, target) || !paths::exists(link)) continue;
       if (paths::is_folder(target) && seen_.contains(target)) continue;
       if (!paths::is_within(target, root_)) tree_.links.push_back({link, target});
+      if (!paths::is_folder(target)) tree_.file_links.push_back({link, target});
       visit(target, paths::is_folder(target));
     }
   }
@@ -72,6 +81,7 @@ class Walker {
   SourceTree finish() && {
     std::ranges::sort(tree_.code);
     std::ranges::sort(tree_.build_scripts);
+    std::ranges::sort(tree_.unknown_sources);
     std::ranges::sort(tree_.libtorch_copies);
     return std::move(tree_);
   }
@@ -79,6 +89,7 @@ class Walker {
  private:
   void add_file(const std::string& path) {
     const FileRole role = role_of(path);
+    if (is_unknown_source(path) && seen_.insert(path).second) tree_.unknown_sources.push_back(path);
     if (role == FileRole::kOther || !seen_.insert(path).second) return;
     (role == FileRole::kBuildScript ? tree_.build_scripts : tree_.code).push_back(path);
   }

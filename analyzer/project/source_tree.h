@@ -18,21 +18,24 @@ bool is_vendored(std::string_view path, std::string_view root);
 bool is_system_path(std::string_view path);
 
 inline constexpr unsigned kAnyDepth = 256;
+/// How far below a folder that is not known to be a project the rest of a program is looked for.
+inline constexpr unsigned kDepthBelowGuessedRoot = 2;
 
 /// The files of a project, by real path and sorted.
 struct SourceTree {
   std::vector<std::string> code;  ///< Sources and headers.
   std::vector<std::string> build_scripts;
+  std::vector<std::string> unknown_sources;  ///< C++ of a kind that is not analyzed, such as HIP.
   std::vector<std::string> libtorch_copies;
   std::vector<std::string> unreadable_folders;
   /// Passed by for their names, though neither git nor a build system marks them.
   std::vector<std::string> presumed_build_folders;
-  /// A symbolic link to a file or folder outside the scanned ones.
   struct Link {
     std::string path;
     std::string target;
   };
-  std::vector<Link> links;
+  std::vector<Link> links;       ///< Symbolic links to files and folders outside the scanned ones.
+  std::vector<Link> file_links;  ///< Those to files, wherever they lead.
 };
 
 /// Lists `root` without build folders, hidden folders, what git ignores and copies of LibTorch.

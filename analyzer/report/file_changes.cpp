@@ -18,22 +18,36 @@ constexpr std::string_view kRemedies =
 #include "remedies.inc"
     ;
 
-/// A copy beside the file or above it, else where a new one goes. An #include relative to the
-/// file needs no change to the build.
-std::string remedies_for(const std::string& file, const Report& report, FileChanges& changes) {
-  for (const std::string& folder : paths::ancestors(paths::parent(file))) {
-    std::string copy = paths::join(folder, kRemediesHeader);
-    if (changes.contains(copy) || paths::exists(copy) || !report.sources.text(copy).empty()) {
-      return copy;
-    }
-    if (folder == report.working_folder || !paths::is_within(folder, report.working_folder)) break;
+bool is_at_hand(const std::string& path, const Report& report) {
+  return paths::exists(path) || !report.sources.text(path).empty();
+}
+
+std::string remedies_line(const std::string& file, const Report& report, FileChanges& changes) {
+  const std::string copy = remedies_header_for(file, report);
+  if (!is_at_hand(copy, report)) {
+    changes[copy] = {.is_new = true, .edits = {{.file = copy, .text = std::string(kRemedies)}}};
   }
-  std::string copy = paths::join(paths::parent(file), kRemediesHeader);
-  changes[copy] = {.is_new = true, .edits = {{.file = copy, .text = std::string(kRemedies)}}};
-  return copy;
+  // An #include that is relative to the file needs no change to the build.
+  return fmt::format("#include \"{}\"", paths::relative(copy, paths::parent(file)));
 }
 
 }  // namespace
+
+std::string remedies_header_for(const std::string& file, const Report& report) {
+  const std::string folder = paths::parent(file);
+  std::string beside = paths::join(folder, kRemediesHeader);
+  const ProjectPlace* project = report.project_of(file);
+  if (project == nullptr) return beside;
+  for (const std::string& above : paths::ancestors(folder)) {
+    std::string copy = paths::join(above, kRemediesHeader);
+    if (is_at_hand(copy, report)) return copy;
+    if (above == project->folder) break;
+  }
+  // An #include has no escapes.
+  const std::string spelling = paths::relative(project->remedies_header, folder);
+  return spelling.find_first_of("\"\\\r\n") == std::string::npos ? project->remedies_header
+                                                                 : beside;
+}
 
 FileChanges file_changes(const std::vector<Edit>& edits, const Report& report) {
   FileChanges changes;
@@ -47,11 +61,8 @@ FileChanges file_changes(const std::vector<Edit>& edits, const Report& report) {
     std::vector<std::string> lines;
     for (const std::string& header : needed) {
       if (includes(text, header)) continue;
-      lines.push_back(
-          header == kRemediesHeader
-              ? fmt::format("#include \"{}\"", paths::relative(remedies_for(file, report, changes),
-                                                               paths::parent(file)))
-              : fmt::format("#include <{}>", header));
+      lines.push_back(header == kRemediesHeader ? remedies_line(file, report, changes)
+                                                : fmt::format("#include <{}>", header));
     }
     std::vector<Edit>& own = changes[file].edits;
     if (!lines.empty()) own.insert(own.begin(), insert_includes(file, text, lines));

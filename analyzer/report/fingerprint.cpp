@@ -9,7 +9,6 @@
 #include "analyzer/support/text.h"
 
 namespace trainlint::report {
-namespace {
 
 std::string tokens_of(std::string_view line) {
   using project::TokenKind;
@@ -25,8 +24,6 @@ std::string tokens_of(std::string_view line) {
   }
   return code;
 }
-
-}  // namespace
 
 Identity identity_of(const Finding& finding, const SourceLines& sources,
                      const std::string& folder) {

@@ -14,9 +14,12 @@ struct Identity {
   std::string file;  ///< Relative to a folder that moves with the project.
   std::string rule;
   std::string function;
-  std::string code;  ///< The line's tokens, without comments or layout.
+  std::string code;  ///< The line's tokens.
   auto operator<=>(const Identity&) const = default;
 };
+
+/// The code of a line, without comments or layout.
+std::string tokens_of(std::string_view line);
 
 Identity identity_of(const Finding& finding, const SourceLines& sources, const std::string& folder);
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "analyzer/report/groups.h"
+#include "analyzer/report/importance.h"
 #include "analyzer/report/text_format.h"
 #include "analyzer/support/text.h"
 #include "rules/catalogue.h"
@@ -79,7 +80,13 @@ std::string other_places(const Group& group, const Report& report) {
 }  // namespace
 
 std::string format_grouped_text(const Report& report, bool colour) {
-  if (report.findings.size() <= kMostUngrouped) return format_text(report, colour);
+  if (report.findings.size() <= kMostUngrouped) {
+    std::string out;
+    for (const Finding* finding : by_importance(report.findings)) {
+      out += format_finding(*finding, report, colour) + "\n";
+    }
+    return out;
+  }
   const std::vector<Group> groups = group_findings(report.findings);
   std::string out = overview(groups, report.findings.size()) + "\n";
   for (const Group& group : groups) {

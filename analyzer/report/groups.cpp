@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "analyzer/report/importance.h"
 #include "rules/catalogue.h"
 
 namespace trainlint::report {
@@ -20,8 +21,7 @@ std::vector<Group> group_findings(const std::vector<Finding>& findings) {
   std::ranges::stable_sort(groups, {}, [](const Group& group) {
     const Finding& first = *group.front();
     const rules::Rule* rule = rules::find_rule(first.rule);
-    return std::tuple(-static_cast<int>(first.level), rule == &rules::kUnusedNolint, rule,
-                      -std::ssize(group));
+    return std::tuple(rank_of(first), rule == &rules::kUnusedNolint, rule, -std::ssize(group));
   });
   return groups;
 }

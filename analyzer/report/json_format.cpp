@@ -1,5 +1,6 @@
 #include "analyzer/report/json_format.h"
 
+#include "analyzer/report/fix_ids.h"
 #include "analyzer/support/text.h"
 
 namespace trainlint::report {
@@ -20,7 +21,7 @@ Array array_of(const Items& items, const Convert& convert) {
 
 class Converter {
  public:
-  explicit Converter(const Report& report) : report_(report) {}
+  explicit Converter(const Report& report) : report_(report), fix_ids_(report) {}
 
   [[nodiscard]] Object report() const {
     return Object{{"version", kFormatVersion},
@@ -52,8 +53,10 @@ class Converter {
                   {"line", site.line},
                   {"end_line", site.end_line}};
   }
-  [[nodiscard]] Object one(const Fix& fix) const {
+  [[nodiscard]] Object fix_of(const Finding& finding) const {
+    const Fix& fix = finding.fix;
     Object object{{"title", fix.title}, {"safe", fix.is_safe}};
+    if (!fix.edits.empty()) object["id"] = fix_ids_.of(finding.rule, finding.at);
     if (!fix.withheld.empty()) object["withheld"] = valid_utf8(fix.withheld);
     return object;
   }
@@ -68,7 +71,7 @@ class Converter {
         valid_utf8(text::without_bom(report_.sources.line(finding.at.file, finding.at.line)));
     object["notes"] = all(finding.notes);
     object["sites"] = all(finding.sites);
-    if (!finding.fix.title.empty()) object["fix"] = one(finding.fix);
+    if (!finding.fix.title.empty()) object["fix"] = fix_of(finding);
     return object;
   }
   [[nodiscard]] Object one(const FileReport& file) const {
@@ -89,6 +92,8 @@ class Converter {
     return Object{{"files", std::move(files)},
                   {"training_loops", all(report_.training_loops)},
                   {"missing_headers", array_of(report_.gaps.missing_headers, valid_utf8)},
+                  {"unknown_sources",
+                   array_of(report_.unknown_sources, [this](auto& file) { return path(file); })},
                   {"lost_lines", all(report_.gaps.lost_lines)},
                   {"unfinished", all(report_.gaps.unfinished)},
                   {"libtorch", all(report_.libtorches)},
@@ -97,6 +102,7 @@ class Converter {
   }
 
   const Report& report_;
+  FixIds fix_ids_;
 };
 
 }  // namespace

@@ -23,6 +23,8 @@ void Report::merge(Report other) {
   });
   merge_into(files, other.files, &FileReport::path);
   merge_into(presumed_build_folders, other.presumed_build_folders);
+  merge_into(unknown_sources, other.unknown_sources);
+  merge_into(projects, other.projects, &ProjectPlace::folder);
   merge_into(training_loops, other.training_loops);
   merge_into(libtorches, other.libtorches, &project::LibTorch::include_folder);
   merge_into(rules_run, other.rules_run);
@@ -45,6 +47,14 @@ std::string Report::shown(const std::string& path) const {
 
 std::string Report::shown(const SourcePosition& at) const {
   return shown(at.file) + ":" + std::to_string(at.line);
+}
+
+const ProjectPlace* Report::project_of(const std::string& file) const {
+  for (const std::string& folder : paths::ancestors(file)) {
+    const auto project = std::ranges::find(projects, folder, &ProjectPlace::folder);
+    if (project != projects.end()) return &*project;
+  }
+  return nullptr;
 }
 
 size_t Report::count(Status status) const {

@@ -30,11 +30,18 @@ struct Gaps {
   std::vector<Note> unfinished;
 };
 
+struct ProjectPlace {
+  std::string folder;
+  std::string remedies_header;  ///< The project's copy, or where a fix puts one.
+};
+
 /// Everything that a run has to say. All paths are absolute.
 struct Report {
   std::vector<Finding> findings;
   std::vector<FileReport> files;
   std::vector<std::string> presumed_build_folders;  ///< Left out for their names alone.
+  std::vector<std::string> unknown_sources;         ///< Left out for their kind, such as HIP.
+  std::vector<ProjectPlace> projects;               ///< Those that have a fix.
   std::vector<SourcePosition> training_loops;
   std::vector<project::LibTorch> libtorches;
   std::vector<std::string> rules_run;
@@ -56,6 +63,8 @@ struct Report {
   [[nodiscard]] std::string shown(const std::string& path) const;
   /// As "FILE:LINE".
   [[nodiscard]] std::string shown(const SourcePosition& at) const;
+  /// The innermost that holds the file; null if none does.
+  [[nodiscard]] const ProjectPlace* project_of(const std::string& file) const;
   [[nodiscard]] size_t count(Status status) const;
 };
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include "analyzer/report/ci_formats.h"
 #include "analyzer/report/file_changes.h"
@@ -34,13 +35,25 @@ Object message(std::string_view text) {
   return plain(doubled);
 }
 
+/// Leaves the text of each link to another file of the manual, which a viewer could not resolve.
+std::string without_relative_links(llvm::StringRef page) {
+  const llvm::Regex link(R"(\[([^][]+)\]\([-./_a-zA-Z0-9]+\.[a-z]+(#[-a-z0-9]+)?\))");
+  std::string out;
+  for (llvm::SmallVector<llvm::StringRef> match; link.match(page, &match);) {
+    out.append(page.begin(), match[0].begin()).append(match[1]);
+    page = page.drop_front(match[0].end() - page.begin());
+  }
+  return out.append(page);
+}
+
 Object describe(const std::string& name) {
   const rules::Rule* known = rules::find_rule(name);
   if (known == nullptr) return Object{{"id", name}};
   const rules::Rule& rule = *known;
-  const std::string_view page = rule_page(rule.name).empty() ? rule.summary : rule_page(rule.name);
+  const std::string page =
+      without_relative_links(rule_page(rule.name).empty() ? rule.summary : rule_page(rule.name));
   Object help = plain(page);
-  help["markdown"] = std::string(page);
+  help["markdown"] = page;
   return Object{{"id", name},
                 {"shortDescription", plain(rule.summary)},
                 {"fullDescription", plain(rule.summary)},
@@ -106,12 +119,32 @@ class Writer {
     return Object{{"physicalLocation", std::move(physical)}};
   }
 
+  [[nodiscard]] Object location(const Note& note) const {
+    Object place = location(note.at);
+    place["message"] = message(note.message);
+    return place;
+  }
+
+  /// From the loop through each call to the finding, which GitHub shows as a path.
+  [[nodiscard]] Array code_flows(const Finding& finding) const {
+    // The notes start with one for each of these sites, innermost first.
+    const size_t length = llvm::count_if(finding.sites, [](const EvidenceSite& site) {
+      return site.role == "call" || site.role == "loop";
+    });
+    Array steps;
+    for (const Note& note : llvm::reverse(llvm::ArrayRef(finding.notes).take_front(length))) {
+      steps.push_back(Object{{"location", location(note)}});
+    }
+    if (steps.empty()) return {};
+    steps.push_back(Object{{"location", location(Note{finding.at, finding.message})}});
+    return Array{Object{{"threadFlows", Array{Object{{"locations", std::move(steps)}}}}}};
+  }
+
   [[nodiscard]] Object result(const Finding& finding, const std::string& fingerprint) const {
     Array related;
     for (const Note& note : finding.notes) {
-      Object place = location(note.at);
+      Object place = location(note);
       place["id"] = related.size() + 1;
-      place["message"] = message(note.message);
       related.push_back(std::move(place));
     }
     const auto& rules = report_.rules_run;
@@ -123,6 +156,7 @@ class Writer {
                   {"locations", Array{location(finding.at)}},
                   {"relatedLocations", std::move(related)},
                   {"partialFingerprints", Object{{"trainlint/v1", fingerprint}}}};
+    if (Array flows = code_flows(finding); !flows.empty()) object["codeFlows"] = std::move(flows);
     if (!finding.fix.edits.empty()) object["fixes"] = Array{fix(finding.fix)};
     return object;
   }
@@ -145,7 +179,7 @@ class Writer {
       notifications.push_back(
           Object{{"level", file.status == Status::kFailed ? "error" : "warning"},
                  {"message", message(fmt::format("{}: {}", name_of(file.status), file.reason))},
-                 {"locations", Array{location({file.path})}}});
+                 {"locations", Array{location(SourcePosition{file.path})}}});
     }
     return Object{{"executionSuccessful", report_.count(Status::kFailed) == 0},
                   {"toolExecutionNotifications", std::move(notifications)}};

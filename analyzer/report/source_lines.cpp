@@ -20,10 +20,20 @@ std::string_view SourceLines::line(const std::string& path, uint32_t number) con
   return number >= 1 && number <= lines.size() ? lines[number - 1] : std::string_view();
 }
 
+size_t SourceLines::offset_of(const SourcePosition& at) const {
+  const auto& [text, lines] = file(at.file);
+  if (at.line == 0 || at.line > lines.size()) return text.size();
+  return lines[at.line - 1].data() - text.data() + at.column - 1;
+}
+
 SourcePosition SourceLines::position_at(const std::string& path, size_t offset) const {
-  const std::string_view before = text(path).substr(0, offset);
+  const File& source = file(path);
+  const std::string_view before = std::string_view(source.text).substr(0, offset);
   const size_t line_begin = before.find_last_of("\r\n") + 1;
-  return {path, static_cast<uint32_t>(text::lines(before.substr(0, line_begin)).size() + 1),
+  const auto line = std::ranges::partition_point(source.lines, [&](std::string_view earlier) {
+    return earlier.data() < before.data() + line_begin;
+  });
+  return {path, static_cast<uint32_t>(line - source.lines.begin() + 1),
           static_cast<uint32_t>(before.size() - line_begin + 1)};
 }
 

@@ -23,6 +23,7 @@ class SourceLines {
   /// mark, since columns count it.
   [[nodiscard]] std::string_view line(const std::string& path, uint32_t number) const;
 
+  [[nodiscard]] size_t offset_of(const SourcePosition& at) const;
   [[nodiscard]] SourcePosition position_at(const std::string& path, size_t offset) const;
   /// The first column of a place and the one after it, in characters and not bytes.
   [[nodiscard]] std::pair<size_t, size_t> character_columns(const SourcePosition& at) const;

@@ -31,12 +31,17 @@ class Summary {
     for (const std::string& hint : report_.hints) add("note: " + hint);
     for (const std::string& notice : report_.notices) add("note: " + notice);
     const bool is_empty = report_.count(Status::kSkipped) == report_.files.size();
-    if (is_empty && !verbose_) {
+    if (is_empty && !verbose_ && report_.unknown_sources.empty()) {
       add(report_.files.empty() ? "note: no C++ or CUDA file was found"
                                 : "note: every file was skipped; --verbose says why");
     }
     if (verbose_) write_details();
-    if (verbose_ || is_empty) write_presumed_build_folders();
+    if (verbose_ || is_empty) {
+      section("Taken for build folders by their names; name one as a path to lint it:",
+              shown(report_.presumed_build_folders), limit());
+    }
+    section("These sources were left out, since trainlint does not read their kind:",
+            shown(report_.unknown_sources), limit());
     section("These files could not be analyzed:", files_with(Status::kFailed), SIZE_MAX);
     if (!gaps.missing_headers.empty()) {
       add("Missing headers: " + text::list(by_library(gaps.missing_headers), limit()));
@@ -121,12 +126,9 @@ class Summary {
     section("Partial files:", files_with(Status::kPartial), SIZE_MAX);
   }
 
-  void write_presumed_build_folders() {
-    Lines folders;
-    for (const std::string& folder : report_.presumed_build_folders)
-      folders.push_back(report_.shown(folder));
-    section("Taken for build folders by their names; name one as a path to lint it:", folders,
-            limit());
+  [[nodiscard]] Lines shown(Lines paths) const {
+    for (std::string& path : paths) path = report_.shown(path);
+    return paths;
   }
 
   static std::string aside(std::initializer_list<std::pair<size_t, std::string_view>> counts) {
@@ -153,7 +155,8 @@ class Summary {
         text::count(report_.count(Status::kComplete) + partial, "file"),
         aside({{partial, "of them partial"},
                {report_.count(Status::kSkipped), "more skipped"},
-               {report_.count(Status::kFailed), "more failed"}}),
+               {report_.count(Status::kFailed), "more failed"},
+               {report_.unknown_sources.size(), "more left out"}}),
         text::count(report_.training_loops.size(), "training loop")));
   }
 

@@ -1,5 +1,5 @@
 add_library(trainlint_support STATIC
-  archive.cpp files.cpp json.cpp memory_file.cpp parallel.cpp paths.cpp spawn.cpp subprocess.cpp
+  archive.cpp files.cpp json.cpp memory_file.cpp parallel.cpp paths.cpp spawn.cpp staged_file.cpp subprocess.cpp
   text.cpp uri.cpp)
 target_link_libraries(trainlint_support PUBLIC trainlint_base Threads::Threads)
 

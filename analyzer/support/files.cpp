@@ -2,13 +2,26 @@
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/staged_file.h"
 #include "analyzer/support/text.h"
 
 namespace trainlint {
+namespace {
+
 namespace fs = llvm::sys::fs;
+
+FileContents decoded(FileContents file) {
+  // Half of an ASCII character is zero in UTF-16.
+  if (file.text.size() >= 2 && (file.text[0] == 0) != (file.text[1] == 0)) {
+    return {.error = "it has zero bytes, like UTF-16 without a byte order mark; save it as UTF-8"};
+  }
+  file.text = text::decode(std::move(file.text));
+  return file;
+}
+
+}  // namespace
 
 FileContents read_bytes(const std::string& path, uint64_t limit) {
   fs::file_status status;
@@ -27,32 +40,19 @@ FileContents read_bytes(const std::string& path, uint64_t limit) {
 
 FileContents read_source(const std::string& path, const UnsavedFiles& unsaved) {
   if (const auto entry = unsaved.find(path); entry != unsaved.end()) return {.text = entry->second};
-  FileContents contents = read_bytes(path, kMaxSourceBytes);
-  contents.text = text::decode(std::move(contents.text));
-  return contents;
+  return decoded(read_bytes(path, kMaxSourceBytes));
 }
 
 std::string read_document(const std::string& path, std::string_view role) {
-  FileContents contents = read_bytes(path);
+  const FileContents contents = decoded(read_bytes(path));
   if (!contents.error.empty()) throw Error("cannot read {} {}: {}", role, path, contents.error);
-  return std::string(text::without_bom(text::decode(std::move(contents.text))));
+  return std::string(text::without_bom(contents.text));
 }
 
 std::optional<std::string> write_atomically(const std::string& path, std::string_view bytes,
                                             unsigned mode) {
-  int descriptor = -1;
-  llvm::SmallString<256> temporary;
-  std::error_code error =
-      fs::createUniqueFile(path + ".%%%%%%%%.tmp", descriptor, temporary, fs::OF_None, mode);
-  if (error) return error.message();
-  llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true);
-  out << bytes;
-  out.close();
-  error = out.has_error() ? out.error() : fs::rename(temporary, path);
-  out.clear_error();
-  if (!error) return std::nullopt;
-  std::ignore = fs::remove(temporary);
-  return error.message();
+  const std::error_code error = StagedFile(path, bytes, mode).commit();
+  return error ? std::optional(error.message()) : std::nullopt;
 }
 
 }  // namespace trainlint

@@ -21,17 +21,9 @@ std::string digest(std::string_view bytes) {
 }
 
 std::string decode(std::string bytes) {
-  // Without a mark, UTF-16 shows in the zero half of its first ASCII characters.
-  const auto zero_halves_at = [&](size_t at) {
-    return bytes.size() >= 4 && bytes[at] == 0 && bytes[at + 2] == 0 && bytes[1 - at] != 0;
-  };
-  const std::string wide = zero_halves_at(1)   ? "\xFF\xFE" + bytes
-                           : zero_halves_at(0) ? "\xFE\xFF" + bytes
-                                               : bytes.substr(0, 2);
-  if (!llvm::hasUTF16ByteOrderMark({wide.data(), wide.size()})) return bytes;
-  const std::string& marked = wide.size() > 2 ? wide : bytes;
+  const llvm::ArrayRef<char> input(bytes.data(), bytes.size());
+  if (!llvm::hasUTF16ByteOrderMark(input)) return bytes;
   std::string converted;
-  const llvm::ArrayRef<char> input(marked.data(), marked.size());
   return llvm::convertUTF16ToUTF8String(input, converted) ? converted : bytes;
 }
 

@@ -11,7 +11,7 @@ uint64_t hash(std::string_view bytes);
 /// A hash long enough to stand for its input, as 32 hexadecimal digits.
 std::string digest(std::string_view bytes);
 
-/// Converts UTF-16, with or without a byte order mark, to UTF-8. Other bytes stay as they are.
+/// Converts UTF-16 with a byte order mark to UTF-8. Other bytes stay as they are.
 std::string decode(std::string bytes);
 std::string_view without_bom(std::string_view text);
 /// With each byte that is not valid UTF-8 replaced by U+FFFD.

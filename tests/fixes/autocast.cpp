@@ -1,7 +1,7 @@
 // RUN: %fix{missing-autocast}
 
 // CHECK:      #include "training.h"
-// CHECK-NEXT: #include "trainlint_remedies.h"
+// CHECK-NEXT: #include "aid/trainlint_remedies.h"
 
 // CHECK-LABEL: void straight(
 // CHECK:      {{^}}    trainlint::Autocast autocast_2;

@@ -1,7 +1,7 @@
 // REQUIRES: autocast-device-api
 // RUN: %fix{unsynced-timer,stale-autocast-cache}
 // RUN: split-file %s %t/safe && cp %inputs/training.h %t/safe && cd %t/safe && touch .trainlint.yaml
-// RUN: %trainlint --fix --fail-on=never . > /dev/null && diff main.cpp ../main.cpp
+// RUN: %trainlint --fix --fail-on=never . > /dev/null && diff -I trainlint_remedies.h main.cpp ../main.cpp
 
 // CHECK-LABEL: void timers(
 // CHECK:      trainlint::synchronize();

@@ -11,8 +11,8 @@
 // CHECK-NEXT: total_on_device.flush_into(total);
 // CHECK-NEXT: logged += total;
 // CHECK-NEXT: total = 0;
-// CHECK:      hits_on_device.flush_into(hits);
-// CHECK-NEXT: total_on_device.flush_into(total);
+// CHECK:      total_on_device.flush_into(total);
+// CHECK-NEXT: hits_on_device.flush_into(hits);
 // CHECK-NEXT: TORCH_CHECK(
 
 // CHECK-LABEL: void without_braces(

@@ -35,6 +35,20 @@ TEST(CompileFlags, ReadsNvccAndMsvcSpellings) {
               ElementsAre("-std=gnu++20", "-I", "/no-such-project/build/inc", "-DWIN=1"));
 }
 
+TEST(CompileFlags, SplitsOnlyNvccsLists) {
+  EXPECT_THAT(passed_on(R"(/opt/cuda/bin/nvcc -DA,B=2,C '-DD=1\\,2' '-DE="a,b"' -UC,X -I/x,/y)"),
+              ElementsAre("-std=gnu++20", "-I", "/x", "-I", "/y", "-DA=1", "-DB=2", "-DD=1,2",
+                          "-DE=\"a,b\""));
+  EXPECT_THAT(passed_on("g++ -DA=1,2 -I/x,y"),
+              ElementsAre("-std=gnu++20", "-I", "/x,y", "-DA=1,2"));
+}
+
+TEST(CompileFlags, ReadsMsvcsForcedAndExternalHeaders) {
+  EXPECT_THAT(passed_on("cl /FIa.h /FI b.h -external:I/x /external:I /y -external:W0 /Fi"),
+              ElementsAre("-std=gnu++20", "-isystem", "/x", "-isystem", "/y", "-include", "a.h",
+                          "-include", "b.h"));
+}
+
 TEST(CompileFlags, RaisesAnOldStandard) {
   EXPECT_THAT(passed_on("g++ -std=c++98 -stdlib=libc++"), ElementsAre("-std=gnu++20"));
   EXPECT_THAT(passed_on("g++ -std=gnu++2b -stdlib=libc++"), ElementsAre("-std=gnu++23"));

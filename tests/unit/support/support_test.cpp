@@ -36,7 +36,7 @@ TEST(Text, DecodesUtf16AndLeavesOtherBytes) {
   EXPECT_EQ(text::decode("\xFF\xFE"
                          "a\0\xE9\0"s),
             "aé");
-  EXPECT_EQ(text::decode("\0a\0b"s), "ab");
+  EXPECT_EQ(text::decode("\0a\0b"s), "\0a\0b"s);
   EXPECT_EQ(text::decode("caf\xE9"), "caf\xE9");
 }
 

@@ -34,6 +34,7 @@ target_include_directories(probe_base INTERFACE ${repository_root})
 # Traces, verdicts and reports: what trainlint shares with trainlint-probe.
 add_library(probe_verdicts STATIC
   analysis/analysis.cpp
+  analysis/comparison.cpp
   analysis/kernels.cpp
   analysis/overhead.cpp
   analysis/profile.cpp

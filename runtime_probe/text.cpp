@@ -42,4 +42,15 @@ std::string format_bytes(double bytes) {
                      : fmt::format("{:.1f} MB", bytes / 1e6);
 }
 
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result,
+      [](unsigned char letter) {
+        return (letter < ' ' && letter != '\n' && letter != '\t') || letter == 0x7f;
+      },
+      '?');
+  return result;
+}
+
 }  // namespace trainlint::probe

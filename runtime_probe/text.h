@@ -9,6 +9,8 @@ namespace trainlint::probe {
 /// Without line ends.
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string_view trimmed(std::string_view text);
+/// Replaces control characters, which a terminal would obey.
+std::string printable(std::string_view text);
 
 /// "0.42 ms", with as many digits as are worth reading.
 std::string format_ms(double ms);

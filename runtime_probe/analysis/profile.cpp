@@ -82,12 +82,12 @@ Costs costs_by_range(const Analysis& analysis) {
   return costs;
 }
 
-Costs costs_by_work(const Analysis& analysis, std::string (*name_of)(const Run&, const GpuEvent&)) {
+Costs costs_by_kernel(const Analysis& analysis) {
   const Steps& steps = analysis.run.timed();
   Costs costs;
   for (const Call& call : steps.calls) {
     for (const GpuEvent* work : call.work) {
-      const std::string name = name_of(analysis.run, *work);
+      const std::string name = work_name(analysis.run, *work);
       Cost& cost = costs.try_emplace(name, Cost{name}).first->second;
       cost.busy_ms += steps.ms_per_step(work->end - work->begin);
       cost.count += steps.per_step(1);

@@ -25,6 +25,6 @@ using Costs = std::map<std::string, Cost>;
 Costs costs_by_line(const Analysis& analysis);
 /// For each NVTX range, the GPU work that was queued inside it.
 Costs costs_by_range(const Analysis& analysis);
-Costs costs_by_work(const Analysis& analysis, std::string (*name_of)(const Run&, const GpuEvent&));
+Costs costs_by_kernel(const Analysis& analysis);
 
 }  // namespace trainlint::probe

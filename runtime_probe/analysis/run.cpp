@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime_probe/analysis/kernels.h"
 #include "runtime_probe/text.h"
 
 namespace trainlint::probe {
@@ -168,6 +169,23 @@ void Run::copy_stacks_to_timed_steps() {
       }
     }
   }
+}
+
+std::string work_name(const Run& run, const GpuEvent& work) {
+  const std::string_view memory = work.pageable ? " (pageable)" : "";
+  switch (work.kind) {
+    case GpuKind::kUpload:
+      return fmt::format("copy to the GPU{}", memory);
+    case GpuKind::kDownload:
+      return fmt::format("copy to the host{}", memory);
+    case GpuKind::kDeviceCopy:
+      return "copy on the GPU";
+    case GpuKind::kFill:
+      return "memset";
+    case GpuKind::kKernel:
+      break;
+  }
+  return kernels::short_name(run.name(work.name));
 }
 
 std::string_view operation_name(const Stack& stack) {

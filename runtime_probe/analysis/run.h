@@ -87,6 +87,9 @@ class Run {
   Steps detailed_;
 };
 
+/// A kernel's short name, or the kind of copy.
+std::string work_name(const Run& run, const GpuEvent& work);
+
 /// "at::_ops::to_dtype::call" becomes "to_dtype", and "at::Tensor::item" becomes "item".
 std::string_view operation_name(const Stack& stack);
 

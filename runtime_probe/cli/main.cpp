@@ -52,8 +52,8 @@ int execute(const ReportOptions& options) {
 }
 
 int execute(const DiffOptions& options) {
-  print(render_diff({options.first, read_traces({&options.first, 1})},
-                    {options.second, read_traces({&options.second, 1})}));
+  print(render_diff(compare({options.first, read_traces({&options.first, 1})},
+                            {options.second, read_traces({&options.second, 1})})));
   return 0;
 }
 

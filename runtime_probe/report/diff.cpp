@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <vector>
 
-#include "runtime_probe/analysis/profile.h"
-#include "runtime_probe/error.h"
 #include "runtime_probe/report/wording.h"
 #include "runtime_probe/text.h"
 
@@ -18,42 +15,17 @@ namespace {
 constexpr size_t kMaxRows = 12;
 constexpr double kSmallestChangeMs = 0.005;
 
-struct Change {
-  Cost first;
-  Cost second;
-
-  [[nodiscard]] double ms() const { return second.total_ms() - first.total_ms(); }
-};
-
-std::vector<Change> ranked_changes(const Costs& first, const Costs& second) {
-  std::map<std::string, Change> by_key;
-  for (const auto& [key, cost] : first) {
-    by_key[key].first = cost;
-  }
-  for (const auto& [key, cost] : second) {
-    by_key[key].second = cost;
-  }
-  std::vector<Change> changes;
-  for (const auto& [key, change] : by_key) {
-    if (std::abs(change.ms()) >= kSmallestChangeMs) {
-      changes.push_back(change);
-    }
-  }
-  std::ranges::stable_sort(changes, {},
-                           [](const Change& change) { return -std::abs(change.ms()); });
-  return changes;
-}
-
 std::string cell(const Cost& cost) {
   return cost.label.empty() ? "-" : fmt::format("{:.2f}", cost.total_ms());
 }
 
 /// The fourth column is the change in idle time, or else the counts per step.
-std::string table(std::string_view title, const Costs& first, const Costs& second, bool with_idle) {
-  if (first.empty() && second.empty()) {
+std::string table(std::string_view title, std::vector<Change> changes, bool with_idle) {
+  if (changes.empty()) {
     return "";
   }
-  const std::vector<Change> changes = ranked_changes(first, second);
+  std::erase_if(changes,
+                [](const Change& change) { return std::abs(change.ms()) < kSmallestChangeMs; });
   std::string text = fmt::format("\n{}, ms per step:\n", title);
   if (changes.empty()) {
     return text + "  no difference\n";
@@ -79,7 +51,7 @@ std::string table(std::string_view title, const Costs& first, const Costs& secon
   return text;
 }
 
-std::string version_changes(const Process& first, const Process& second) {
+std::string version_changes(const ComparedRun& first, const ComparedRun& second) {
   std::map<std::string, std::pair<std::string, std::string>> versions;
   for (const auto& [key, value] : first.versions) {
     versions[key] = {value, "unknown"};
@@ -93,29 +65,15 @@ std::string version_changes(const Process& first, const Process& second) {
       text += fmt::format("{} differs: {} in A, {} in B\n", key, values.first, values.second);
     }
   }
-  return text.empty() ? fmt::format("Both ran on {}\n", equipment(first)) : text;
+  return text.empty() ? fmt::format("Both ran on {}\n", equipment(first.versions)) : text;
 }
 
-const Analysis& compared_process(const NamedTrace& run, std::span<const Analysis> analyses) {
-  if (const Analysis* analysis = slowest(analyses)) {
-    return *analysis;
-  }
-  std::vector<std::string> problems = run.trace.problems;
-  for (const Process& process : run.trace.processes) {
-    problems.insert(problems.begin(), process.problems.begin(), process.problems.end());
-  }
-  throw Error(printable(fmt::format("'{}' has no timed step with GPU work to compare{}{}", run.name,
-                                    problems.empty() ? "" : ": ",
-                                    problems.empty() ? "" : problems.front())));
-}
-
-std::string introduction(char letter, const NamedTrace& run, const Analysis& analysis) {
-  const size_t processes = run.trace.processes.size();
+std::string introduction(char letter, const ComparedRun& run) {
   std::string text = fmt::format(
       "{}: {}{}: {}\n   {}\n", letter, run.name,
-      processes > 1 ? fmt::format(" ({}, the slowest of {})", analysis.run.label(), processes) : "",
-      headline(analysis), details(analysis).front());
-  for (const std::string& problem : analysis.run.process().problems) {
+      run.processes > 1 ? fmt::format(" ({}, the slowest of {})", run.label, run.processes) : "",
+      headline(run.summary), workload(run.summary));
+  for (const std::string& problem : run.problems) {
     text += fmt::format("   warning: {}\n", problem);
   }
   return text;
@@ -123,19 +81,16 @@ std::string introduction(char letter, const NamedTrace& run, const Analysis& ana
 
 }  // namespace
 
-std::string render_diff(const NamedTrace& first, const NamedTrace& second) {
-  const std::vector<Analysis> first_analyses = analyze(first.trace);
-  const std::vector<Analysis> second_analyses = analyze(second.trace);
-  const Analysis& a = compared_process(first, first_analyses);
-  const Analysis& b = compared_process(second, second_analyses);
-  const double change = b.summary.step_ms - a.summary.step_ms;
-  std::string text = introduction('A', first, a) + introduction('B', second, b);
+std::string render_diff(const Comparison& comparison) {
+  const double change = comparison.change_ms();
+  std::string text = introduction('A', comparison.first) + introduction('B', comparison.second);
   text += fmt::format("B takes {} {} per step ({:.2f} times A's)\n", format_ms(std::abs(change)),
-                      change < 0 ? "less" : "more", a.summary.share(b.summary.step_ms));
-  text += version_changes(a.run.process(), b.run.process());
-  text += table("GPU work and idle time by source line", costs_by_line(a), costs_by_line(b), true);
-  text += table("By kernel", costs_by_work(a, work_name), costs_by_work(b, work_name), false);
-  text += table("GPU work by NVTX range", costs_by_range(a), costs_by_range(b), false);
+                      change < 0 ? "less" : "more",
+                      comparison.first.summary.share(comparison.second.summary.step_ms));
+  text += version_changes(comparison.first, comparison.second);
+  text += table("GPU work and idle time by source line", comparison.lines, true);
+  text += table("By kernel", comparison.kernels, false);
+  text += table("GPU work by NVTX range", comparison.ranges, false);
   return printable(text);
 }
 

@@ -2,16 +2,10 @@
 
 #include <string>
 
-#include "runtime_probe/trace/trace.h"
+#include "runtime_probe/analysis/comparison.h"
 
 namespace trainlint::probe {
 
-struct NamedTrace {
-  std::string name;
-  Trace trace;
-};
-
-/// Ranks the per-step differences between two runs. Throws Error if one has no timed steps.
-std::string render_diff(const NamedTrace& first, const NamedTrace& second);
+std::string render_diff(const Comparison& comparison);
 
 }  // namespace trainlint::probe

@@ -91,11 +91,12 @@ std::string excerpt(const Assessment& assessment, const std::string& file, uint3
 std::string summary_html(const Assessment& assessment) {
   std::string html;
   for (const Analysis& analysis : assessment.analyses) {
-    html += fmt::format("<h1>{}: {}</h1>\n", escaped(analysis.run.label()), headline(analysis));
+    html +=
+        fmt::format("<h1>{}: {}</h1>\n", escaped(analysis.run.label()), headline(analysis.summary));
     for (const std::string& line : details(analysis)) {
       html += paragraph(line, "dim");
     }
-    html += paragraph(equipment(analysis.run.process()), "dim");
+    html += paragraph(equipment(analysis.run.process().versions), "dim");
   }
   if (html.empty()) {
     html = "<h1>trainlint</h1>\n";

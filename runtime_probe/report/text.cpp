@@ -16,11 +16,11 @@ std::string summary_text(const Assessment& assessment) {
   std::string text;
   std::string last_equipment;
   for (const Analysis& analysis : assessment.analyses) {
-    text += fmt::format("{}: {}\n", analysis.run.label(), headline(analysis));
+    text += fmt::format("{}: {}\n", analysis.run.label(), headline(analysis.summary));
     for (const std::string& line : details(analysis)) {
       text += fmt::format("  {}\n", line);
     }
-    if (std::string line = equipment(analysis.run.process()); line != last_equipment) {
+    if (std::string line = equipment(analysis.run.process().versions); line != last_equipment) {
       text += fmt::format("  {}\n", line);
       last_equipment = std::move(line);
     }

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime_probe/analysis/kernels.h"
 #include "runtime_probe/text.h"
 
 namespace trainlint::probe {
@@ -17,13 +16,20 @@ bool is_upper_bound(const UnreportedWait& wait) { return wait.kind == WaitKind::
 
 }  // namespace
 
-std::string headline(const Analysis& analysis) {
-  const Summary& summary = analysis.summary;
-  if (!analysis.has_steps()) {
+std::string headline(const Summary& summary) {
+  if (summary.step_ms == 0) {
     return "no timed step with GPU work";
   }
   return fmt::format("{} per step, GPU busy {}, bound by {}", format_ms(summary.step_ms),
                      format_percent(summary.share(summary.gpu_busy_ms)), describe(summary.bound));
+}
+
+std::string workload(const Summary& summary) {
+  return fmt::format(
+      "per step: {} of GPU work; on the host, {} for {:.0f} launches, {} of input and other "
+      "work, {}",
+      format_ms(summary.gpu_busy_ms), format_ms(summary.launching_ms), summary.launches,
+      format_ms(summary.input_ms), format_count(summary.waits, "wait"));
 }
 
 std::vector<std::string> details(const Analysis& analysis) {
@@ -38,19 +44,13 @@ std::vector<std::string> details(const Analysis& analysis) {
   if (summary.plain_step_ms) {
     steps += fmt::format("; {} per step before tracing began", format_ms(*summary.plain_step_ms));
   }
-  return {
-      fmt::format(
-          "per step: {} of GPU work; on the host, {} for {:.0f} launches, {} of input and other "
-          "work, {}",
-          format_ms(summary.gpu_busy_ms), format_ms(summary.launching_ms), summary.launches,
-          format_ms(summary.input_ms), format_count(summary.waits, "wait")),
-      steps};
+  return {workload(summary), steps};
 }
 
-std::string equipment(const Process& process) {
+std::string equipment(const std::map<std::string, std::string>& versions) {
   std::vector<std::string> parts;
   for (const char* key : {"GPU", "driver", "LibTorch", "CUDA", "cuBLAS", "cuDNN", "NCCL"}) {
-    if (const auto entry = process.versions.find(key); entry != process.versions.end()) {
+    if (const auto entry = versions.find(key); entry != versions.end()) {
       parts.push_back(entry->first == "GPU" ? entry->second : entry->first + " " + entry->second);
     }
   }
@@ -104,23 +104,6 @@ std::string tally(const Assessment& assessment) {
                        : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string work_name(const Run& run, const GpuEvent& work) {
-  const std::string_view memory = work.pageable ? " (pageable)" : "";
-  switch (work.kind) {
-    case GpuKind::kUpload:
-      return fmt::format("copy to the GPU{}", memory);
-    case GpuKind::kDownload:
-      return fmt::format("copy to the host{}", memory);
-    case GpuKind::kDeviceCopy:
-      return "copy on the GPU";
-    case GpuKind::kFill:
-      return "memset";
-    case GpuKind::kKernel:
-      break;
-  }
-  return kernels::short_name(run.name(work.name));
-}
-
 std::string event_name(const Run& run, const HostEvent& event) {
   if (event.kind == HostKind::kBackward) {
     return "backward";
@@ -132,17 +115,6 @@ std::string location(const Stack& stack) {
   return stack.frames.empty()
              ? ""
              : fmt::format("{}:{}", stack.frames.front().file, stack.frames.front().line);
-}
-
-std::string printable(std::string_view text) {
-  std::string result(text);
-  std::ranges::replace_if(
-      result,
-      [](unsigned char letter) {
-        return (letter < ' ' && letter != '\n' && letter != '\t') || letter == 0x7f;
-      },
-      '?');
-  return result;
 }
 
 }  // namespace trainlint::probe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,13 @@
 namespace trainlint::probe {
 
 /// Step time, the GPU's busy share and what bounds the step.
-std::string headline(const Analysis& analysis);
+std::string headline(const Summary& summary);
+/// The GPU's and the host's work per step.
+std::string workload(const Summary& summary);
 /// Where the time goes, in one line each.
 std::vector<std::string> details(const Analysis& analysis);
 /// The GPU and the versions of the driver and libraries.
-std::string equipment(const Process& process);
+std::string equipment(const std::map<std::string, std::string>& versions);
 
 /// "saves 0.42 ms per step"; empty where there is no estimate.
 std::string saving(const Judgement& judgement);
@@ -25,13 +28,8 @@ std::vector<std::string> joint_savings(const Assessment& assessment);
 /// "2 confirmed, 1 refuted".
 std::string tally(const Assessment& assessment);
 
-/// A kernel's short name, or the kind of copy.
-std::string work_name(const Run& run, const GpuEvent& work);
 std::string event_name(const Run& run, const HostEvent& event);
 /// "FILE:LINE" of the innermost frame; empty if there is none.
 std::string location(const Stack& stack);
-
-/// Replaces control characters, which a terminal would obey.
-std::string printable(std::string_view text);
 
 }  // namespace trainlint::probe

@@ -96,10 +96,20 @@ TEST_F(Reports, PerfettoHasEveryKernelOnANamedTrack) {
   EXPECT_EQ(on_gpu, trace.processes.front().gpu.size());
 }
 
+TEST_F(Reports, AComparisonsLinesAddUpToItsChange) {
+  const Comparison comparison = compare({"slow", trace}, {"fast", recorded("gpu_bound_fixed")});
+  double total = 0;
+  for (const Change& line : comparison.lines) {
+    total += line.ms();
+  }
+  EXPECT_LT(comparison.change_ms(), -5);
+  EXPECT_NEAR(total, comparison.change_ms(), 1e-6);
+}
+
 TEST_F(Reports, DiffRanksLinesAndKernels) {
   Trace fixed = recorded("gpu_bound_fixed");
   fixed.processes.front().versions["driver"] = "1.2";
-  const std::string text = render_diff({"slow", trace}, {"fast", fixed});
+  const std::string text = render_diff(compare({"slow", trace}, {"fast", fixed}));
   EXPECT_THAT(text, HasSubstr("less per step"));
   EXPECT_THAT(text, HasSubstr("driver differs"));
   EXPECT_THAT(text, testing::ContainsRegex("of it idle *\n +-[^\n]*loss.backward"));
@@ -107,9 +117,9 @@ TEST_F(Reports, DiffRanksLinesAndKernels) {
 }
 
 TEST_F(Reports, DiffOfARunWithItselfIsEmpty) {
-  const std::string text = render_diff({"a", trace}, {"b", trace});
+  const std::string text = render_diff(compare({"a", trace}, {"b", trace}));
   EXPECT_THAT(text, HasSubstr("by source line, ms per step:\n  no difference"));
-  EXPECT_THROW(render_diff({"a", trace}, {"b", {}}), Error);
+  EXPECT_THROW(compare({"a", trace}, {"b", {}}), Error);
 }
 
 }  // namespace

@@ -36,10 +36,12 @@ add_library(probe_verdicts STATIC
   analysis/analysis.cpp
   analysis/comparison.cpp
   analysis/kernels.cpp
+  analysis/memory.cpp
   analysis/overhead.cpp
   analysis/profile.cpp
   analysis/replay.cpp
   analysis/run.cpp
+  analysis/step_time.cpp
   analysis/summary.cpp
   analysis/waits.cpp
   assessment/assessment.cpp

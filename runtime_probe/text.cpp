@@ -38,6 +38,9 @@ std::string format_bytes(double bytes) {
   if (bytes < 1e3) {
     return format_count(bytes, "byte");
   }
+  if (bytes >= 1e9) {
+    return fmt::format("{:.2f} GB", bytes / 1e9);
+  }
   return bytes < 1e6 ? fmt::format("{:.0f} kB", bytes / 1e3)
                      : fmt::format("{:.1f} MB", bytes / 1e6);
 }

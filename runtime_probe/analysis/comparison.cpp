@@ -29,10 +29,7 @@ std::vector<Change> ranked_changes(const Costs& first, const Costs& second) {
   return changes;
 }
 
-const Analysis& compared_process(const NamedTrace& run, std::span<const Analysis> analyses) {
-  if (const Analysis* analysis = slowest(analyses)) {
-    return *analysis;
-  }
+[[noreturn]] void refuse(const NamedTrace& run) {
   std::vector<std::string> problems = run.trace.problems;
   for (const Process& process : run.trace.processes) {
     problems.insert(problems.begin(), process.problems.begin(), process.problems.end());
@@ -42,27 +39,55 @@ const Analysis& compared_process(const NamedTrace& run, std::span<const Analysis
                                     problems.empty() ? "" : problems.front())));
 }
 
-ComparedRun describe_run(const NamedTrace& run, const Analysis& analysis) {
+StepTime traced_time(const Run& run) {
+  std::vector<Lap> laps(run.timed().count, {.steps = 1});
+  for (const Slice& slice : slice_timed_steps(run)) {
+    laps[slice.call->step - run.timed().first].duration += slice.idle + slice.busy;
+  }
+  return time_of_laps(laps);
+}
+
+/// `traced` is null if the run has no timed step with GPU work.
+ComparedRun describe_run(const NamedTrace& run, const Analysis* traced) {
+  const std::optional<StopwatchResult> stopwatch = read_stopwatch(run.trace);
+  if (traced == nullptr && !stopwatch) {
+    refuse(run);
+  }
+  const Process& process = traced != nullptr ? traced->run.process() : *stopwatch->slowest;
+  const auto in_same_run =
+      std::ranges::count(run.trace.processes, process.stopwatch_run, &Process::stopwatch_run);
   return {.name = run.name,
-          .label = analysis.run.label(),
-          .processes = run.trace.processes.size(),
-          .summary = analysis.summary,
-          .versions = analysis.run.process().versions,
-          .problems = analysis.run.process().problems};
+          .label = label_of(process),
+          .processes = static_cast<size_t>(in_same_run),
+          .time = traced != nullptr ? traced_time(traced->run) : stopwatch->time,
+          .summary = traced != nullptr ? std::optional(traced->summary) : std::nullopt,
+          .memory = gpu_memory(process),
+          .versions = process.versions,
+          .problems = process.problems};
 }
 
 }  // namespace
 
+double Comparison::noise_ms() const {
+  return std::hypot(first.time.noise_ms, second.time.noise_ms);
+}
+
+bool Comparison::is_slower_by(double share) const {
+  return change_ms() > std::max(share * first.time.ms, noise_ms());
+}
+
 Comparison compare(const NamedTrace& first, const NamedTrace& second) {
   const std::vector<Analysis> first_analyses = analyze(first.trace);
   const std::vector<Analysis> second_analyses = analyze(second.trace);
-  const Analysis& a = compared_process(first, first_analyses);
-  const Analysis& b = compared_process(second, second_analyses);
-  return {.first = describe_run(first, a),
-          .second = describe_run(second, b),
-          .lines = ranked_changes(costs_by_line(a), costs_by_line(b)),
-          .kernels = ranked_changes(costs_by_kernel(a), costs_by_kernel(b)),
-          .ranges = ranked_changes(costs_by_range(a), costs_by_range(b))};
+  const Analysis* a = slowest(first_analyses);
+  const Analysis* b = slowest(second_analyses);
+  Comparison comparison{describe_run(first, a), describe_run(second, b)};
+  if (a != nullptr && b != nullptr) {
+    comparison.lines = ranked_changes(costs_by_line(*a), costs_by_line(*b));
+    comparison.kernels = ranked_changes(costs_by_kernel(*a), costs_by_kernel(*b));
+    comparison.ranges = ranked_changes(costs_by_range(*a), costs_by_range(*b));
+  }
+  return comparison;
 }
 
 }  // namespace trainlint::probe

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "runtime_probe/analysis/memory.h"
 #include "runtime_probe/analysis/profile.h"
+#include "runtime_probe/analysis/step_time.h"
 
 namespace trainlint::probe {
 
@@ -18,7 +21,9 @@ struct ComparedRun {
   std::string name;
   std::string label;  ///< Of that process.
   size_t processes = 0;
-  Summary summary;
+  StepTime time;
+  std::optional<Summary> summary;  ///< Nothing for the stopwatch.
+  std::optional<Memory> memory;
   std::map<std::string, std::string> versions;
   std::vector<std::string> problems;
 };
@@ -35,11 +40,19 @@ struct Change {
 struct Comparison {
   ComparedRun first;
   ComparedRun second;
-  std::vector<Change> lines;  ///< Each list has the largest change first.
+  std::vector<Change> lines;  ///< Largest change first; empty unless both runs are full traces.
   std::vector<Change> kernels;
   std::vector<Change> ranges;
 
-  [[nodiscard]] double change_ms() const { return second.summary.step_ms - first.summary.step_ms; }
+  [[nodiscard]] double change_ms() const { return second.time.ms - first.time.ms; }
+  /// A smaller change could come from measuring one program twice.
+  [[nodiscard]] double noise_ms() const;
+  /// Whether the second run is slower by more than `share` of the first, and beyond the noise.
+  [[nodiscard]] bool is_slower_by(double share) const;
+  /// One time holds the cost of tracing and the other does not.
+  [[nodiscard]] bool mixes_kinds() const {
+    return first.summary.has_value() != second.summary.has_value();
+  }
 };
 
 /// Throws Error if a run has no timed steps.

@@ -19,6 +19,10 @@ constexpr double kCompleteShare = 0.98;
 
 }  // namespace
 
+std::string label_of(const Process& process) {
+  return process.rank ? fmt::format("rank {}", *process.rank) : process.program;
+}
+
 Nanoseconds Call::gpu_time() const {
   Nanoseconds total = 0;
   for (const GpuEvent* item : work) {
@@ -36,10 +40,6 @@ Run::Run(const Trace& trace, const Process& process) : process_(&process) {
   timed_ = complete_steps(Phase::kTimed);
   detailed_ = complete_steps(Phase::kDetail);
   copy_stacks_to_timed_steps();
-}
-
-std::string Run::label() const {
-  return process_->rank ? fmt::format("rank {}", *process_->rank) : process_->program;
 }
 
 std::span<const Call> Run::calls_between(Nanoseconds begin, Nanoseconds end) const {
@@ -95,6 +95,11 @@ void Run::mark_backward_calls() {
     if (event.kind == HostKind::kBackward) {
       passes.push_back(&event);
       step_threads.insert(event.thread);
+    }
+  }
+  if (process_->boundary != "backward" || passes.empty()) {
+    for (const Step& step : process_->steps) {
+      step_threads.insert(step.thread);
     }
   }
   const auto pass_at = [&](Nanoseconds time) -> const HostEvent* {

@@ -12,6 +12,9 @@ namespace trainlint::probe {
 
 inline double to_ms(Nanoseconds time) { return static_cast<double>(time) / 1e6; }
 
+/// "rank 1", or the program's name.
+std::string label_of(const Process& process);
+
 /// A CUDA call, joined with the GPU work that it queued.
 struct Call {
   const HostEvent* event = nullptr;
@@ -52,8 +55,7 @@ class Run {
   ~Run() = default;
 
   [[nodiscard]] const Process& process() const { return *process_; }
-  /// "rank 1", or the program's name.
-  [[nodiscard]] std::string label() const;
+  [[nodiscard]] std::string label() const { return label_of(*process_); }
 
   [[nodiscard]] std::span<const Call> calls() const { return calls_; }
   /// Those that begin in the interval.

@@ -24,7 +24,8 @@ WaitKind kind_of(const Call& call) {
 
 bool blocks(const Run& run, const Call& call) {
   const std::string& name = run.name(call.event->name);
-  if (call.event->kind == HostKind::kSynchronize || name.starts_with("cuMemFree")) {
+  const bool frees_now = name.starts_with("cuMemFree") && !name.starts_with("cuMemFreeAsync");
+  if (call.event->kind == HostKind::kSynchronize || frees_now) {
     return true;
   }
   if (call.event->kind != HostKind::kCopy || call.work.empty()) {

@@ -22,6 +22,7 @@ struct ReportOptions {
 struct DiffOptions {
   std::filesystem::path first;
   std::filesystem::path second;
+  std::optional<double> fail_over;  ///< A share of the first run's step.
 };
 
 /// For --help and --version.
@@ -36,5 +37,8 @@ Invocation parse_arguments(const std::vector<std::string>& arguments);
 
 /// The options that choose which steps are recorded. They write to `record`.
 std::vector<command_line::Option> window_options(RecordOptions& record);
+
+/// Reads "5" or "5%" as 0.05. Throws Error.
+double share_from_percent(const std::string& text);
 
 }  // namespace trainlint::probe

@@ -52,9 +52,20 @@ int execute(const ReportOptions& options) {
 }
 
 int execute(const DiffOptions& options) {
-  print(render_diff(compare({options.first, read_traces({&options.first, 1})},
-                            {options.second, read_traces({&options.second, 1})})));
-  return 0;
+  const Comparison comparison = compare({options.first, read_traces({&options.first, 1})},
+                                        {options.second, read_traces({&options.second, 1})});
+  if (options.fail_over && comparison.mixes_kinds()) {
+    throw Error(
+        "--fail-over cannot compare a trace with the stopwatch, since tracing slows a step; "
+        "measure "
+        "both runs with 'trainlint-probe time'");
+  }
+  print(render_diff(comparison));
+  if (!options.fail_over) {
+    return 0;
+  }
+  print(render_gate(comparison, *options.fail_over));
+  return comparison.is_slower_by(*options.fail_over) ? kExitFindings : 0;
 }
 
 }  // namespace

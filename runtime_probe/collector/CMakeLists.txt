@@ -3,10 +3,13 @@ add_library(probe_collector_core STATIC
   call_stack.cpp
   cupti_loader.cpp
   event_log.cpp
+  graph_nodes.cpp
   host_events.cpp
   import_watch.cpp
+  line_watch.cpp
   modules.cpp
   step_finder.cpp
+  step_marks.cpp
   stubs.cpp
   window.cpp)
 set_target_properties(probe_collector_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -29,38 +32,42 @@ if(TRAINLINT_FIND_CUPTI)
   find_library(CUPTI_LIBRARY NAMES cupti libcupti.so.13 libcupti.so.12 NAMES_PER_DIR
     HINTS ${roots} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
 endif()
-if(NOT (TRAINLINT_FIND_CUPTI AND CUPTI_INCLUDE_DIR AND CUDA_DRIVER_INCLUDE_DIR))
-  message(STATUS "CUPTI was not found: trainlint-probe will read traces but not record them. "
-    "To record, install the CUDA toolkit or set CUDAToolkit_ROOT.")
-  return()
-endif()
-message(STATUS "Found CUPTI's headers: ${CUPTI_INCLUDE_DIR}")
-if(CUPTI_LIBRARY AND NOT TRAINLINT_PORTABLE)
-  get_filename_component(cupti_folder ${CUPTI_LIBRARY} DIRECTORY)
-  set_source_files_properties(cupti_loader.cpp PROPERTIES
-    COMPILE_DEFINITIONS TRAINLINT_BUILD_CUPTI_FOLDER="${cupti_folder}")
-endif()
 
-add_library(trainlint-collector MODULE cuda_driver.cpp hooks.cpp recorder.cpp versions.cpp)
+add_library(trainlint-collector MODULE
+  cuda_driver.cpp cuda_hooks.cpp model_hooks.cpp recorder.cpp stopwatch.cpp training_hooks.cpp
+  versions.cpp)
 target_link_libraries(trainlint-collector PRIVATE probe_collector_core)
 target_link_options(trainlint-collector PRIVATE LINKER:--no-undefined)
-if(NVTX_INCLUDE_DIR)
+set(libraries trainlint-collector)
+if(TRAINLINT_FIND_CUPTI AND NVTX_INCLUDE_DIR)
   target_sources(trainlint-collector PRIVATE nvtx_hooks.cpp)
   target_include_directories(trainlint-collector SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
 else()
   message(STATUS "nvtx3/nvToolsExt.h was not found: traces will have no NVTX ranges.")
 endif()
 
-# Its calls of CUPTI stay undefined, and bind to the one that the collector has loaded by then.
-add_library(trainlint-cupti MODULE cuda_driver.cpp cupti_records.cpp cupti_tracer.cpp)
-target_link_libraries(trainlint-cupti PRIVATE probe_base Threads::Threads ${CMAKE_DL_LIBS})
+if(TRAINLINT_FIND_CUPTI AND CUPTI_INCLUDE_DIR AND CUDA_DRIVER_INCLUDE_DIR)
+  message(STATUS "Found CUPTI's headers: ${CUPTI_INCLUDE_DIR}")
+  if(CUPTI_LIBRARY AND NOT TRAINLINT_PORTABLE)
+    get_filename_component(cupti_folder ${CUPTI_LIBRARY} DIRECTORY)
+    set_source_files_properties(cupti_loader.cpp PROPERTIES
+      COMPILE_DEFINITIONS TRAINLINT_BUILD_CUPTI_FOLDER="${cupti_folder}")
+  endif()
+  # Its calls of CUPTI stay undefined, and bind to the one that the collector has loaded by then.
+  add_library(trainlint-cupti MODULE cuda_driver.cpp cupti_records.cpp cupti_tracer.cpp)
+  target_link_libraries(trainlint-cupti PRIVATE probe_base Threads::Threads ${CMAKE_DL_LIBS})
+  target_include_directories(trainlint-cupti SYSTEM PRIVATE
+    ${CUPTI_INCLUDE_DIR} ${CUDA_DRIVER_INCLUDE_DIR})
+  list(APPEND libraries trainlint-cupti)
+else()
+  message(STATUS "CUPTI was not found: trainlint-probe will time steps and read traces, but not "
+    "record them. To record, install the CUDA toolkit or set CUDAToolkit_ROOT.")
+endif()
 
 # With a C++ runtime of their own, they do not decide which libstdc++ the program gets.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -static-libstdc++ HAS_STATIC_LIBSTDCXX)
-foreach(library trainlint-collector trainlint-cupti)
-  target_include_directories(${library} SYSTEM PRIVATE
-    ${CUPTI_INCLUDE_DIR} ${CUDA_DRIVER_INCLUDE_DIR})
+foreach(library ${libraries})
   target_link_options(${library} PRIVATE
     $<$<BOOL:${HAS_STATIC_LIBSTDCXX}>:-static-libstdc++>
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -68,6 +68,10 @@ Record from_copy(const CUpti_ActivityMemcpy& copy) {
   return record;
 }
 
+Record from_peer_copy(const CUpti_ActivityMemcpyPtoP& copy) {
+  return common_fields(copy, GpuKind::kDeviceCopy, copy.bytes);
+}
+
 Record from_fill(const CUpti_ActivityMemset& fill) {
   return common_fields(fill, GpuKind::kFill, fill.bytes);
 }
@@ -83,6 +87,8 @@ void deliver_activities(std::span<uint8_t> buffer, TraceSink& sink) {
       record = from_kernel(*reinterpret_cast<CUpti_ActivityKernel4*>(activity), sink);
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
       record = from_copy(*reinterpret_cast<CUpti_ActivityMemcpy*>(activity));
+    } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+      record = from_peer_copy(*reinterpret_cast<CUpti_ActivityMemcpyPtoP*>(activity));
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
       record = from_fill(*reinterpret_cast<CUpti_ActivityMemset*>(activity));
     }

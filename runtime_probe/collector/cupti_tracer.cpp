@@ -2,9 +2,12 @@
 
 #include <cupti.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <limits>
+#include <mutex>
 #include <new>
 #include <optional>
 #include <string>
@@ -35,10 +38,11 @@ constexpr uint32_t kMaxCallbackId = 2048;
 constexpr uint32_t kFinalizeSafeWithGraphs = 24;
 
 constexpr std::array kActivities = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                    CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
+                                    CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                    CUPTI_ACTIVITY_KIND_MEMSET};
 
 // The runtime, cuBLAS and cuDNN all end up in these driver calls.
-constexpr std::array<std::pair<std::string_view, HostKind>, 17> kCallPrefixes = {{
+constexpr std::array<std::pair<std::string_view, HostKind>, 21> kCallPrefixes = {{
     {"cuLaunchKernel", HostKind::kLaunch},
     {"cuLaunchCooperativeKernel", HostKind::kLaunch},
     {"cuGraphLaunch", HostKind::kLaunch},
@@ -57,6 +61,11 @@ constexpr std::array<std::pair<std::string_view, HostKind>, 17> kCallPrefixes = 
     {"cuMemSetAccess", HostKind::kMemory},
     {"cuMemUnmap", HostKind::kMemory},
     {"cuMemRelease", HostKind::kMemory},
+    // Its cudaMallocAsync backend.
+    {"cuMemAllocAsync", HostKind::kMemory},
+    {"cuMemAllocFromPoolAsync", HostKind::kMemory},
+    {"cuMemFreeAsync", HostKind::kMemory},
+    {"cuMemPoolTrimTo", HostKind::kMemory},
 }};
 
 std::optional<HostKind> kind_of_call(std::string_view name) {
@@ -93,20 +102,28 @@ class CuptiTracer final : public GpuTracer {
     return true;
   }
 
-  void set_stacks_at_launches(bool enabled) override { stacks_at_launches_ = enabled; }
+  /// A step with far more calls than the others holds other work, such as self-play or validation,
+  /// which the detailed steps may have missed. So its further launches get stacks too.
+  void start_step(bool stacks_at_launches) override {
+    if (const uint64_t calls = calls_in_step_.exchange(0); calls > 0) {
+      fewest_calls_ = std::min(fewest_calls_, calls);
+    }
+    calls_without_stack_ = stacks_at_launches ? 0 : 2 * fewest_calls_;
+  }
 
   void stop_recording_calls() override { recording_ = false; }
 
   void detach(bool uses_graphs) override {
     const std::vector<int> devices = cuda_driver::active_devices();
-    if (devices.empty() || (uses_graphs && version_ < kFinalizeSafeWithGraphs)) {
+    if (devices.empty() || ((uses_graphs || saw_capture_) && version_ < kFinalizeSafeWithGraphs)) {
       cuptiUnsubscribe(subscriber_);
       return;
     }
     // Launches stay slow until cuptiFinalize, which is safe only on leaving a CUDA call: best the
     // program's next one, since that thread is then in no other.
     finalize_wanted_ = true;
-    for (int waited = 0; finalize_wanted_ && waited < kFinalizePatienceMs; ++waited) {
+    for (int waited = 0; finalize_wanted_ && (waited < kFinalizePatienceMs || captures_ > 0);
+         ++waited) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     if (finalize_wanted_) {
@@ -115,19 +132,45 @@ class CuptiTracer final : public GpuTracer {
   }
 
   void drain() override {
-    for (const int device : cuda_driver::active_devices()) {
-      cuda_driver::synchronize(device);
+    while (!synchronize_unless_capturing()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     disable_activities();
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   }
 
  private:
+  enum class Capture : uint8_t { kNone, kBegins, kEnds };
+
   struct Call {
     HostKind kind = HostKind::kLaunch;
     uint32_t name = 0;
     bool always_has_stack = false;
+    Capture capture = Capture::kNone;
   };
+
+  bool synchronize_unless_capturing() {
+    const std::scoped_lock lock(capture_mutex_);
+    if (captures_ > 0) {
+      return false;
+    }
+    for (const int device : cuda_driver::active_devices()) {
+      cuda_driver::synchronize(device);
+    }
+    return true;
+  }
+
+  /// The driver also shows the captures that the collector cannot hook, as with a static cudart.
+  void on_capture_call(Capture capture, const CUpti_CallbackData& data) {
+    const std::scoped_lock lock(capture_mutex_);
+    if (data.callbackSite == CUPTI_API_ENTER) {
+      captures_ += capture == Capture::kBegins ? 1 : 0;
+      saw_capture_ = true;
+    } else if (capture == Capture::kEnds ||
+               *static_cast<const CUresult*>(data.functionReturnValue) != CUDA_SUCCESS) {
+      captures_ = std::max(0, captures_ - 1);
+    }
+  }
 
   bool check(CUptiResult result) {
     if (result == CUPTI_SUCCESS) {
@@ -172,8 +215,14 @@ class CuptiTracer final : public GpuTracer {
       if (const auto kind = kind_of_call(name)) {
         const bool may_block = *kind != HostKind::kLaunch && name.find("DtoD") == name.npos;
         calls_.at(id) = {*kind, sink_->name(name), may_block};
-        cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+      } else if (name.starts_with("cuStreamBeginCapture")) {
+        calls_.at(id).capture = Capture::kBegins;
+      } else if (name.starts_with("cuStreamEndCapture")) {
+        calls_.at(id).capture = Capture::kEnds;
+      } else {
+        continue;
       }
+      cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
   }
 
@@ -186,8 +235,9 @@ class CuptiTracer final : public GpuTracer {
                 .name = call.name,
                 .correlation = data.correlationId};
       // Before the call: unwinding is free while the GPU still has work to be waited for.
-      if (call.always_has_stack || stacks_at_launches_) {
+      if (calls_in_step_++ >= calls_without_stack_ || call.always_has_stack) {
         record.stack = sink_->current_stack();
+        record.size = sink_->current_origin();
       }
       record.begin = now_ns();
     } else if (record.begin != 0 && record.correlation == data.correlationId) {
@@ -204,9 +254,12 @@ class CuptiTracer final : public GpuTracer {
     }
     auto& tracer = *static_cast<CuptiTracer*>(self);
     const auto& data = *static_cast<const CUpti_CallbackData*>(details);
-    if (tracer.recording_) {
-      tracer.on_call(tracer.calls_.at(id), data);
-    } else if (data.callbackSite == CUPTI_API_EXIT && tracer.finalize_wanted_.exchange(false)) {
+    if (const Call& call = tracer.calls_.at(id); call.capture != Capture::kNone) {
+      tracer.on_capture_call(call.capture, data);
+    } else if (tracer.recording_) {
+      tracer.on_call(call, data);
+    } else if (data.callbackSite == CUPTI_API_EXIT && tracer.captures_ == 0 &&
+               tracer.finalize_wanted_.exchange(false)) {
       cuptiFinalize();
     }
   }
@@ -236,7 +289,12 @@ class CuptiTracer final : public GpuTracer {
   uint32_t version_ = 0;
   std::array<Call, kMaxCallbackId> calls_;
   std::atomic<bool> recording_ = false;
-  std::atomic<bool> stacks_at_launches_ = false;
+  uint64_t fewest_calls_ = std::numeric_limits<uint32_t>::max();
+  std::atomic<uint64_t> calls_in_step_ = 0;
+  std::atomic<uint64_t> calls_without_stack_ = fewest_calls_;
+  std::mutex capture_mutex_;  // Held while the tracer waits for the GPU, so that no capture begins.
+  std::atomic<int> captures_ = 0;
+  std::atomic<bool> saw_capture_ = false;
   std::atomic<bool> finalize_wanted_ = false;
 };
 

@@ -18,6 +18,8 @@ class TraceSink {
   virtual uint32_t name(std::string_view text) = 0;
   /// The number of the calling thread's stack; 0 if it holds none of the user's code.
   virtual uint32_t current_stack() = 0;
+  /// The stack that made the autograd node which the calling thread runs; 0 if unknown.
+  virtual uint32_t current_origin() = 0;
   virtual void fact(std::string_view key, std::string_view value) = 0;
   virtual void problem(std::string_view message) = 0;
   virtual void flush() = 0;
@@ -26,7 +28,7 @@ class TraceSink {
 class GpuTracer {
  public:
   virtual ~GpuTracer() = default;
-  virtual void set_stacks_at_launches(bool enabled) = 0;
+  virtual void start_step(bool stacks_at_launches) = 0;
   virtual void stop_recording_calls() = 0;
   /// Waits for the GPU and delivers the last records.
   virtual void drain() = 0;

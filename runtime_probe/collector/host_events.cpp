@@ -94,9 +94,19 @@ void HostEvents::clock_reading(const char* symbol) {
 
 void HostEvents::library_call(const char* symbol) {
   const uint32_t stack = current_stack();
-  const std::scoped_lock lock(callees_mutex_);
+  const std::scoped_lock lock(noted_mutex_);
   if (stack != 0 && stacks_with_callee_.insert(stack).second) {
     log_.append({.type = RecordType::kCallee, .name = name(symbol), .stack = stack});
+  }
+}
+
+void HostEvents::node_made(const void* node) {
+  // A backward pass that builds a graph of its own passes its origin on.
+  const uint32_t stack = current_origin() != 0 ? current_origin() : current_stack();
+  nodes_.add(node, stack);
+  const std::scoped_lock lock(noted_mutex_);
+  if (stack != 0 && stacks_with_node_.insert(stack).second) {
+    log_.append({.type = RecordType::kNode, .stack = stack});
   }
 }
 

@@ -10,6 +10,7 @@
 #include "runtime_probe/collector/call_stack.h"
 #include "runtime_probe/collector/event_log.h"
 #include "runtime_probe/collector/gpu_tracer.h"
+#include "runtime_probe/collector/graph_nodes.h"
 #include "runtime_probe/collector/modules.h"
 #include "runtime_probe/trace/kinds.h"
 
@@ -30,10 +31,13 @@ class HostEvents final : public TraceSink {
   void clock_reading(const char* symbol);
   /// Notes, once for each stack, that the user's code called `symbol`.
   void library_call(const char* symbol);
+  void node_made(const void* node);
+  GraphNodes& nodes() { return nodes_; }
 
   void append(std::span<const protocol::Record> records) override { log_.append_all(records); }
   uint32_t name(std::string_view text) override { return log_.name(text); }
   uint32_t current_stack() override;
+  uint32_t current_origin() override { return GraphNodes::running_origin(); }
   void fact(std::string_view key, std::string_view value) override;
   void problem(std::string_view message) override;
   void flush() override { log_.flush(); }
@@ -44,8 +48,10 @@ class HostEvents final : public TraceSink {
 
   EventLog& log_;
   std::vector<Module> modules_;
-  std::mutex callees_mutex_;
+  GraphNodes nodes_;
+  std::mutex noted_mutex_;
   std::set<uint32_t> stacks_with_callee_;
+  std::set<uint32_t> stacks_with_node_;
 };
 
 bool is_clock_symbol(std::string_view symbol);

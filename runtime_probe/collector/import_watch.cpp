@@ -52,7 +52,7 @@ std::vector<Import> imported_functions(const Module& module) {
                                                   entries[size] / sizeof(Elf64_Rela))) {
       const auto type = ELF64_R_TYPE(relocation.r_info);
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
-      const bool is_call = type == R_X86_64_JUMP_SLOT ||
+      const bool is_call = type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT ||
                            (type == R_X86_64_GLOB_DAT && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC);
       if (is_call && symbol.st_shndx == SHN_UNDEF) {
         imports.push_back(
@@ -125,6 +125,12 @@ void ImportWatch::stop() {
     const Patch& patch = patches_.back();
     write_slot(patch.slot, patch.original, patch.read_only);
   }
+}
+
+bool imports_any(std::span<const Module> modules, ImportWatch::Filter filter) {
+  return std::ranges::any_of(modules, [&](const Module& module) {
+    return std::ranges::any_of(imported_functions(module), filter, &Import::symbol);
+  });
 }
 
 }  // namespace trainlint::probe

@@ -32,4 +32,7 @@ class ImportWatch {
   std::vector<Patch> patches_;
 };
 
+/// Whether one of the modules calls a function of another that passes the filter.
+bool imports_any(std::span<const Module> modules, ImportWatch::Filter filter);
+
 }  // namespace trainlint::probe

@@ -42,7 +42,13 @@ thread_local size_t depth = 0;
 
 OpenRange open_range(const char* text) {
   Recorder* recorder = Recorder::active();
-  if (recorder == nullptr || recorder->phase() <= Phase::kPlain || text == nullptr) {
+  if (recorder == nullptr || text == nullptr) {
+    return {};
+  }
+  if (recorder->marks().on_range(text)) {
+    recorder->start_step();
+  }
+  if (!recorder->is_tracing() || recorder->phase() == Phase::kPlain) {
     return {};
   }
   return {now_ns(), recorder->events().name(text)};
@@ -109,9 +115,12 @@ void end(nvtxRangeId_t id) {
 /// Libraries such as CUB and NCCL mark ranges too, always through domains.
 const char* text_if_users(const nvtxEventAttributes_t* event, const void* caller) {
   Recorder* recorder = Recorder::active();
-  const bool wanted = recorder != nullptr && recorder->phase() > Phase::kPlain &&
-                      recorder->events().is_user_code(caller);
-  return wanted ? text_of(event) : nullptr;
+  const char* text = text_of(event);
+  const bool wanted =
+      recorder != nullptr && text != nullptr &&
+      (recorder->marks().on_range(text) ||
+       (recorder->phase() > Phase::kPlain && recorder->events().is_user_code(caller)));
+  return wanted ? text : nullptr;
 }
 
 int push_in_domain(nvtxDomainHandle_t /*domain*/, const nvtxEventAttributes_t* event) {

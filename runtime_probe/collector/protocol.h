@@ -10,6 +10,9 @@ inline constexpr const char* kSpoolVariable = "TRAINLINT_PROBE_SPOOL";
 inline constexpr const char* kWarmupVariable = "TRAINLINT_PROBE_WARMUP";
 inline constexpr const char* kStepsVariable = "TRAINLINT_PROBE_STEPS";
 inline constexpr const char* kDurationVariable = "TRAINLINT_PROBE_DURATION_MS";
+inline constexpr const char* kLeastDurationVariable = "TRAINLINT_PROBE_LEAST_DURATION_MS";
+inline constexpr const char* kStopwatchVariable = "TRAINLINT_PROBE_STOPWATCH";
+inline constexpr const char* kBoundaryVariable = "TRAINLINT_PROBE_BOUNDARY";
 
 inline constexpr const char* kCollectorFile = "libtrainlint-collector.so";
 inline constexpr const char* kTracerFile = "libtrainlint-cupti.so";
@@ -19,10 +22,12 @@ inline constexpr const char* kTracerFile = "libtrainlint-cupti.so";
 inline constexpr const char* kLogSuffix = ".log";
 inline constexpr const char* kDoneSuffix = ".done";
 inline constexpr const char* kCudaMarker = "cuda-initialized";
+inline constexpr const char* kForwardMarker = "ran-a-model";
 inline constexpr const char* kOverflowMarker = "too-many-processes";
 
 // Facts that are for the launcher, and are no versions.
 inline constexpr const char* kRankFact = "rank";
+inline constexpr const char* kBoundaryFact = "boundary";
 inline constexpr const char* kGpuUuidFact = "uuid";
 
 inline constexpr int kMaxProcesses = 64;
@@ -35,10 +40,13 @@ enum class RecordType : uint8_t {
   kModule,   ///< Payload: the path of the user's module loaded at `size`, over [begin, end).
   kStack,    ///< Payload: the return addresses of `stack`.
   kCallee,   ///< The innermost frame of `stack` called the symbol `name`.
-  kStep,     ///< A step of Phase `kind` starts at `begin`.
-  kHost,     ///< A HostKind.
+  kStep,     ///< A step of Phase `kind` starts at `begin`, on thread `lane`.
+  kHost,     ///< A HostKind. `size` is the stack that made the autograd node it is in.
   kGpu,      ///< A GpuKind.
   kLost,     ///< `size` records were dropped.
+  kNode,     ///< `stack` made an autograd node.
+  kMemory,   ///< Bytes in the step that ends: `begin` held now, `end` at most, `size` reserved.
+  kLap,      ///< `size` steps took the GPU's clock `end` nanoseconds.
 };
 
 /// One entry of a log, followed by `payload_bytes` bytes. Names and stacks count from 1.

@@ -63,8 +63,12 @@ class SignalsBlocked {
 
 }  // namespace
 
-Recorder::Recorder(std::string spool, const WindowSettings& settings)
-    : spool_(std::move(spool)), window_(settings) {}
+Recorder::Recorder(std::string spool, const WindowSettings& settings, std::string boundary)
+    : spool_(std::move(spool)),
+      boundary_(std::move(boundary)),
+      is_stopwatch_(settings.stopwatch),
+      marks_(parse_step_mark(boundary_).value_or(StepMark{})),
+      window_(settings) {}
 
 // Never destroyed: other threads may call the hooks while the process exits.
 Recorder* Recorder::create() {
@@ -72,10 +76,15 @@ Recorder* Recorder::create() {
   if (spool == nullptr) {
     return nullptr;
   }
-  return new Recorder(
-      spool, {.warmup_steps = number_from_environment(protocol::kWarmupVariable),
-              .timed_steps = number_from_environment(protocol::kStepsVariable),
-              .duration_ns = number_from_environment(protocol::kDurationVariable) * 1'000'000});
+  constexpr uint64_t kMs = 1'000'000;
+  const WindowSettings settings{
+      .warmup_steps = number_from_environment(protocol::kWarmupVariable),
+      .timed_steps = number_from_environment(protocol::kStepsVariable),
+      .duration_ns = number_from_environment(protocol::kDurationVariable) * kMs,
+      .least_duration_ns = number_from_environment(protocol::kLeastDurationVariable) * kMs,
+      .stopwatch = number_from_environment(protocol::kStopwatchVariable) != 0};
+  const char* boundary = std::getenv(protocol::kBoundaryVariable);
+  return new Recorder(spool, settings, boundary != nullptr ? boundary : "");
 }
 
 Recorder* Recorder::active() {
@@ -85,27 +94,37 @@ Recorder* Recorder::active() {
 }
 
 void Recorder::on_backward() {
-  const uint64_t site = hash_of_current_stack();
-  const std::scoped_lock lock(mutex_);
-  if (phase_ == Phase::kClosed || captures_ > 0) {
-    return;
-  }
-  if (!log_open_ && !open_log()) {
-    phase_ = Phase::kClosed;
-    finished_ = true;
-  } else if (finder_.on_backward(site)) {
+  if (is_capturing()) {
+    marks_.on_captured_backward();
+  } else if (marks_.on_backward()) {
     start_step();
   }
 }
 
-void Recorder::on_optimizer_step() {
-  const std::scoped_lock lock(mutex_);
-  finder_.on_optimizer_step();
+void Recorder::on_forward(const void* layer) {
+  if (marks_.on_forward(layer)) {
+    start_step();
+  } else if (!ran_model_ && !ran_model_.exchange(true)) {
+    leave_marker(spool_ + "/" + protocol::kForwardMarker);
+  }
 }
 
-void Recorder::on_zero_grad() {
+bool Recorder::is_capturing() const { return captures_ > 0 || cuda_driver::is_capturing(); }
+
+void Recorder::start_step() {
+  if (is_capturing()) {
+    return;
+  }
   const std::scoped_lock lock(mutex_);
-  finder_.on_zero_grad();
+  if (phase_ == Phase::kClosed) {
+    return;
+  }
+  if (log_open_ || open_log()) {
+    advance_window();
+  } else {
+    phase_ = Phase::kClosed;
+    finished_ = true;
+  }
 }
 
 void Recorder::on_capture_begin() {
@@ -127,6 +146,9 @@ bool Recorder::open_log() {
   if (log_open_) {
     pthread_atfork(nullptr, nullptr, [] { forked_while_recording = true; });
     events_.find_user_modules();
+    const char* const chosen = marks_.kind() == StepMark::Kind::kForward ? "forward" : "backward";
+    events_.fact(protocol::kBoundaryFact,
+                 marks_.mark().kind == StepMark::Kind::kAutomatic ? chosen : boundary_);
     if (const auto rank = rank_from_environment()) {
       events_.fact(protocol::kRankFact, std::to_string(rank->index));
     }
@@ -134,7 +156,7 @@ bool Recorder::open_log() {
   return log_open_;
 }
 
-void Recorder::start_step() {
+void Recorder::advance_window() {
   const uint64_t now = now_ns();
   const Phase previous = phase_;
   Phase next = window_.start_step(now);
@@ -142,7 +164,16 @@ void Recorder::start_step() {
     events_.problem("the window closed early, at the limit on a trace's size; it is still valid");
     next = Phase::kClosed;
   }
-  log_.append({.type = RecordType::kStep, .kind = static_cast<uint8_t>(next), .begin = now});
+  if (is_stopwatch_ && (next == Phase::kPlain || previous == Phase::kPlain)) {
+    stopwatch_.on_step(now, /*is_end=*/next != Phase::kPlain);
+  }
+  if (MemoryMeter* meter = memory()) {
+    log_.append(meter->end_step());
+  }
+  log_.append({.type = RecordType::kStep,
+               .kind = static_cast<uint8_t>(next),
+               .lane = thread_id(),
+               .begin = now});
   const bool attaches = previous <= Phase::kPlain && next == Phase::kSettle;
   if (next == Phase::kClosed || (attaches && !attach())) {
     close_window();
@@ -151,9 +182,13 @@ void Recorder::start_step() {
   if ((next == Phase::kDetail) != (previous == Phase::kDetail)) {
     set_detail(next == Phase::kDetail);
   }
+  if (tracer_ != nullptr) {
+    tracer_->start_step(/*stacks_at_launches=*/next == Phase::kDetail);
+  }
   phase_ = next;
   // Short steps are spared the write: the tracer's own thread makes it when GPU records arrive.
-  if (tracer_ == nullptr || next != previous || now - flushed_at_ > kFlushIntervalNs) {
+  const bool is_spared = tracer_ != nullptr || is_stopwatch_;
+  if (!is_spared || next != previous || now - flushed_at_ > kFlushIntervalNs) {
     log_.flush();
     flushed_at_ = now;
   }
@@ -163,14 +198,8 @@ bool Recorder::attach() {
   const SignalsBlocked blocked;
   const std::scoped_lock no_capture(capture_mutex_);
   record_versions(events_);
-  // Without a GPU the host's side is still recorded; the launcher explains what is missing.
-  if (!cuda_driver::active_devices().empty() && !attach_tracer()) {
+  if (!is_stopwatch_ && !start_tracing()) {
     return false;
-  }
-  if (!clocks_.start(events_.modules(), is_clock_symbol, on_clock)) {
-    events_.problem(
-        "clock readings and LibTorch calls cannot be watched on this system (it takes x86-64), "
-        "so timers, casts and copies are not judged and no finding is refuted");
   }
   // Registered after CUDA's own exit handlers, so it runs before them.
   std::ignore = std::atexit([] {
@@ -185,6 +214,21 @@ bool Recorder::attach() {
     wait_for_window_to_close();
     finish();
   }).detach();
+  return true;
+}
+
+bool Recorder::start_tracing() {
+  // Without a GPU the host's side is still recorded; the launcher explains what is missing.
+  if (!cuda_driver::active_devices().empty() && !attach_tracer()) {
+    return false;
+  }
+  if (!clocks_.start(events_.modules(), is_clock_symbol, on_clock)) {
+    events_.problem(
+        "clock readings and LibTorch calls cannot be watched on this system (it takes x86-64), "
+        "so timers, casts and copies are not judged and no finding is refuted");
+  }
+  // A step starts at backward(), so the first detailed one runs the nodes that are made from now.
+  events_.nodes().set_enabled(true);
   return true;
 }
 
@@ -211,19 +255,19 @@ bool Recorder::attach_tracer() {
 }
 
 void Recorder::set_detail(bool enabled) {
-  if (tracer_ != nullptr) {
-    tracer_->set_stacks_at_launches(enabled);
-  }
   if (enabled) {
     library_calls_.start(events_.modules(), is_libtorch_symbol, on_library_call);
   } else {
     library_calls_.stop();
+    events_.nodes().set_enabled(false);
   }
 }
 
 void Recorder::close_window() {
   library_calls_.stop();
   clocks_.stop();
+  line_.stop();
+  events_.nodes().set_enabled(false);
   if (tracer_ != nullptr) {
     tracer_->stop_recording_calls();
   }
@@ -246,6 +290,7 @@ void Recorder::wait_for_window_to_close() {
 }
 
 void Recorder::finish() {
+  stopwatch_.write_laps(log_);
   std::unique_lock no_capture(capture_mutex_);
   if (tracer_ != nullptr) {
     while (captures_ > 0) {

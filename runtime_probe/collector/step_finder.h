@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_set>
 #include <vector>
 
 namespace trainlint::probe {
@@ -12,7 +13,11 @@ class StepFinder {
  public:
   /// Returns whether the call from `site`, a hash of its stack, starts a step.
   bool on_backward(uint64_t site);
-  void on_optimizer_step();
+  /// An optimizer's step. However often it calls a closure, as L-BFGS does, it is one step.
+  void on_update_begin();
+  void on_update_end();
+  /// A graph that holds backward() was replayed. It says nothing of how eager steps update.
+  void on_replayed_update() { updated_ = true; }
   /// Stands in for the update where the optimizer is the user's own.
   void on_zero_grad();
 
@@ -23,6 +28,17 @@ class StepFinder {
   UpdateSign sign_ = UpdateSign::kNone;
   bool updated_ = false;
   int calls_in_step_ = 0;
+  int open_updates_ = 0;
+  bool closure_ran_ = false;
+};
+
+/// Finds step boundaries in a stream of calls with no updates: a step starts when a call repeats.
+class RepeatFinder {
+ public:
+  bool on_call(uint64_t site);
+
+ private:
+  std::unordered_set<uint64_t> sites_in_step_;
 };
 
 }  // namespace trainlint::probe

@@ -16,14 +16,23 @@ uint64_t lead_steps(uint64_t timed_steps) { return std::clamp<uint64_t>(timed_st
 
 }  // namespace
 
-// Detail comes before the timed steps, so that a run cut short has what explains them.
-Window::Window(const WindowSettings& settings)
-    : stages_{{{Phase::kWarmup, settings.warmup_steps, kNoLimit},
-               {Phase::kPlain, lead_steps(settings.timed_steps), settings.duration_ns / 4},
-               {Phase::kSettle, 1, kNoLimit},
-               {Phase::kDetail, kDetailSteps, settings.duration_ns / 4},
-               {Phase::kSettle, lead_steps(settings.timed_steps), kSettleNs},
-               {Phase::kTimed, settings.timed_steps, settings.duration_ns}}} {}
+Window::Window(const WindowSettings& settings) {
+  if (settings.stopwatch) {
+    stages_ = {
+        {Phase::kWarmup, settings.warmup_steps, kNoLimit},
+        {Phase::kSettle, 1, kNoLimit},
+        {Phase::kPlain, settings.timed_steps, settings.duration_ns, settings.least_duration_ns}};
+    return;
+  }
+  // Detail comes before the timed steps, so that a run cut short has what explains them.
+  const uint64_t lead = lead_steps(settings.timed_steps);
+  stages_ = {{Phase::kWarmup, settings.warmup_steps, kNoLimit},
+             {Phase::kPlain, lead, settings.duration_ns / 4},
+             {Phase::kSettle, 1, kNoLimit},
+             {Phase::kDetail, kDetailSteps, settings.duration_ns / 4},
+             {Phase::kSettle, lead, kSettleNs},
+             {Phase::kTimed, settings.timed_steps, settings.duration_ns}};
+}
 
 Phase Window::start_step(uint64_t now) {
   if (step_start_ != 0) {
@@ -35,7 +44,9 @@ Phase Window::start_step(uint64_t now) {
     if (steps_in_stage_ == 0) {
       stage_start_ = now;
     }
-    if (steps_in_stage_ < stage.steps && now - stage_start_ <= stage.duration_ns) {
+    const uint64_t elapsed = now - stage_start_;
+    if ((steps_in_stage_ < stage.steps || elapsed < stage.least_duration_ns) &&
+        elapsed <= stage.duration_ns) {
       ++steps_in_stage_;
       return stage.phase;
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "runtime_probe/trace/kinds.h"
 
@@ -12,6 +12,8 @@ struct WindowSettings {
   uint64_t warmup_steps = 0;
   uint64_t timed_steps = 0;
   uint64_t duration_ns = 0;
+  uint64_t least_duration_ns = 0;  ///< More steps are timed until this has passed.
+  bool stopwatch = false;          ///< The timed steps are plain ones, and there are no others.
 };
 
 /// The schedule of phases. Each ends after its number of steps or its share of the duration.
@@ -29,9 +31,10 @@ class Window {
     Phase phase;
     uint64_t steps;
     uint64_t duration_ns;
+    uint64_t least_duration_ns = 0;
   };
 
-  std::array<Stage, 6> stages_;
+  std::vector<Stage> stages_;
   size_t stage_ = 0;
   uint64_t steps_in_stage_ = 0;
   uint64_t stage_start_ = 0;

@@ -49,7 +49,7 @@ class Assembler {
  public:
   explicit Assembler(const Spool& spool) : spool_(spool) {}
 
-  Trace run(const std::vector<PowerReadings>& power) && {
+  Trace run(const std::vector<PowerReadings>& power, const RecordOptions& options) && {
     std::vector<RawLog> logs;
     for (const fs::path& file : spool_.logs()) {
       logs.push_back(decode_log(read_file(file, "collector's log")));
@@ -58,11 +58,12 @@ class Assembler {
     for (RawLog& log : logs) {
       add_frames(log);
       add_power(power, log);
-      std::ranges::move(diagnose_process(log, spool_), std::back_inserter(log.process.problems));
+      std::ranges::move(diagnose_process(log, spool_, options),
+                        std::back_inserter(log.process.problems));
       trace_.processes.push_back(std::move(log.process));
     }
     std::ranges::stable_sort(trace_.processes, {}, &Process::rank);
-    std::ranges::move(diagnose_run(spool_), std::back_inserter(trace_.problems));
+    std::ranges::move(diagnose_run(spool_, options), std::back_inserter(trace_.problems));
     add_sources();
     return std::move(trace_);
   }
@@ -136,8 +137,9 @@ class Assembler {
 
 }  // namespace
 
-Trace assemble_trace(const Spool& spool, const std::vector<PowerReadings>& power) {
-  return Assembler(spool).run(power);
+Trace assemble_trace(const Spool& spool, const std::vector<PowerReadings>& power,
+                     const RecordOptions& options) {
+  return Assembler(spool).run(power, options);
 }
 
 }  // namespace trainlint::probe

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "runtime_probe/collector/protocol.h"
+#include "runtime_probe/trace/step_mark.h"
 
 namespace trainlint::probe {
 namespace {
@@ -31,21 +32,56 @@ std::string why_no_gpu_work() {
       "the model to the GPU");
 }
 
+std::string why_no_steps(const Spool& spool, const std::string& boundary) {
+  constexpr std::string_view kNeeds =
+      "LibTorch linked dynamically, and wrappers that keep LD_PRELOAD";
+  const StepMark mark = parse_step_mark(boundary).value_or(StepMark{});
+  switch (mark.kind) {
+    case StepMark::Kind::kLine:
+      return fmt::format(
+          "no LibTorch call was seen under {}, so there are no steps; that takes -g, binutils, "
+          "x86-64, {}",
+          boundary, kNeeds);
+    case StepMark::Kind::kRange:
+      return fmt::format("no NVTX range '{}' was opened, so there are no steps", mark.name);
+    case StepMark::Kind::kForward:
+      return fmt::format(
+          "no process ran a linear, conv or embedding layer, TorchScript or a CUDA graph, so there "
+          "are no steps; name a line with --boundary=FILE:LINE. The probe also needs {}",
+          kNeeds);
+    case StepMark::Kind::kAutomatic:
+    case StepMark::Kind::kBackward:
+      break;
+  }
+  if (spool.has_marker(protocol::kForwardMarker)) {
+    return "the program ran a model and never called backward(), so there are no steps; for "
+           "inference, record with --boundary=forward";
+  }
+  return fmt::format(
+      "no process called backward() or ran a model, so there are no steps; the probe needs a loop "
+      "that does (or --boundary), {}",
+      kNeeds);
+}
+
 }  // namespace
 
-std::vector<std::string> diagnose_process(const RawLog& log, const Spool& spool) {
+std::vector<std::string> diagnose_process(const RawLog& log, const Spool& spool,
+                                          const RecordOptions& options) {
   const Process& process = log.process;
   std::vector<std::string> problems;
-  const auto timed = std::ranges::count(process.steps, Phase::kTimed, &Step::phase);
+  const auto timed = std::ranges::count(
+      process.steps, options.stopwatch ? Phase::kPlain : Phase::kTimed, &Step::phase);
   const bool attached = !process.versions.empty() || timed > 0;
-  if (attached ? !process.versions.contains("GPU") : !spool.has_marker(protocol::kCudaMarker)) {
+  const bool has_gpu =
+      attached ? process.versions.contains("GPU") : spool.has_marker(protocol::kCudaMarker);
+  if (!has_gpu && !options.stopwatch) {
     problems.push_back(why_no_gpu_work());
   }
   // A problem that the collector met, such as CUPTI being taken, already explains the short run.
   if (timed == 0 && process.problems.empty()) {
     problems.push_back(fmt::format(
-        "the program stopped calling backward() after {} steps, before any was timed; let it run "
-        "longer, or lower --warmup and --steps (steps replayed as a CUDA graph are not seen)",
+        "the steps stopped after {}, before any was timed; let the program run longer, lower "
+        "--warmup and --steps, or choose other steps with --boundary",
         process.steps.size() + 1));
   } else if (timed > 0 && !log.window_closed) {
     problems.emplace_back(
@@ -65,7 +101,7 @@ std::vector<std::string> diagnose_process(const RawLog& log, const Spool& spool)
   return problems;
 }
 
-std::vector<std::string> diagnose_run(const Spool& spool) {
+std::vector<std::string> diagnose_run(const Spool& spool, const RecordOptions& options) {
   if (spool.has_marker(protocol::kOverflowMarker)) {
     return {fmt::format(
         "only the first {} processes that trained were recorded; start the probe once for each",
@@ -74,10 +110,8 @@ std::vector<std::string> diagnose_run(const Spool& spool) {
   if (!spool.logs().empty()) {
     return {};
   }
-  std::vector<std::string> problems = {
-      "no process called backward(), so there are no steps; the probe needs a training loop, "
-      "LibTorch linked dynamically, and wrappers that keep LD_PRELOAD"};
-  if (!spool.has_marker(protocol::kCudaMarker)) {
+  std::vector<std::string> problems = {why_no_steps(spool, options.boundary)};
+  if (!options.stopwatch && !spool.has_marker(protocol::kCudaMarker)) {
     problems.push_back(why_no_gpu().value_or(
         "the command made no CUDA call; check that it starts the trainer, on the GPU"));
   }

@@ -48,9 +48,10 @@ class Decoder {
         add_step(record);
         break;
       case RecordType::kHost:
-        process.host.push_back({static_cast<HostKind>(record.kind), thread_number(record.lane),
-                                time(record.begin), time(record.end), record.name, record.stack,
-                                record.correlation});
+        process.host.push_back(
+            {static_cast<HostKind>(record.kind), thread_number(record.lane), time(record.begin),
+             time(record.end), record.name, record.stack, record.correlation,
+             record.size < process.stacks.size() ? static_cast<uint32_t>(record.size) : 0});
         break;
       case RecordType::kGpu:
         process.gpu.push_back({static_cast<GpuKind>(record.kind), record.device, record.lane,
@@ -59,6 +60,16 @@ class Decoder {
         break;
       case RecordType::kLost:
         process.lost_records += record.size;
+        break;
+      case RecordType::kNode:
+        process.stacks[record.stack].makes_node = true;
+        break;
+      case RecordType::kMemory:
+        add_memory(record);
+        break;
+      case RecordType::kLap:
+        process.laps.push_back(
+            {static_cast<uint32_t>(record.size), static_cast<Nanoseconds>(record.end)});
         break;
     }
   }
@@ -93,6 +104,8 @@ class Decoder {
     const std::string value(fact.substr(equals + 1));
     if (key == protocol::kRankFact) {
       log_.process.rank = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
+    } else if (key == protocol::kBoundaryFact) {
+      log_.process.boundary = value;
     } else if (key == protocol::kGpuUuidFact) {
       log_.gpu_uuid = value;
     } else {
@@ -106,6 +119,14 @@ class Decoder {
     log_.process.stacks.emplace_back();
   }
 
+  void add_memory(const Record& record) {
+    if (open_step_) {
+      open_step_->held_bytes = record.begin;
+      open_step_->peak_bytes = record.end;
+      open_step_->reserved_bytes = record.size;
+    }
+  }
+
   void add_step(const Record& record) {
     if (open_step_) {
       open_step_->end = std::max(time(record.begin), open_step_->begin + 1);
@@ -113,7 +134,9 @@ class Decoder {
     } else {
       log_.origin = record.begin;
     }
-    open_step_ = Step{static_cast<Phase>(record.kind), time(record.begin)};
+    open_step_ = Step{.phase = static_cast<Phase>(record.kind),
+                      .begin = time(record.begin),
+                      .thread = thread_number(record.lane)};
     log_.window_closed = open_step_->phase == Phase::kClosed;
   }
 

@@ -21,6 +21,7 @@
 #include "runtime_probe/launcher/assemble.h"
 #include "runtime_probe/launcher/child.h"
 #include "runtime_probe/launcher/spool.h"
+#include "runtime_probe/report/wording.h"
 #include "runtime_probe/trace/rank.h"
 #include "runtime_probe/trace/trace_file.h"
 
@@ -36,22 +37,23 @@ constexpr auto kGraceForOtherRanks = 2s;
 
 void say(std::string_view message) { std::cerr << fmt::format("trainlint-probe: {}\n", message); }
 
-/// The folder of the collector's libraries, in a build tree or an installation.
-fs::path find_collector_folder() {
+/// The folder of one of the collector's libraries, in a build tree or an installation.
+fs::path find_folder_of(const char* library) {
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
   for (const char* relative : {TRAINLINT_BUILT_COLLECTOR, TRAINLINT_INSTALLED_COLLECTOR}) {
-    if (fs::exists(programs / relative / protocol::kCollectorFile)) {
+    if (fs::exists(programs / relative / library)) {
       return fs::canonical(programs / relative);
     }
   }
   throw Error(fmt::format(
       "cannot record: {} is missing, as it is where the build found no CUPTI; install the CUDA "
       "toolkit, or set CUDAToolkit_ROOT, and build again",
-      protocol::kCollectorFile));
+      library));
 }
 
-fs::path preloadable_collector(const Spool& spool) {
-  fs::path folder = find_collector_folder();
+fs::path preloadable_collector(const RecordOptions& options, const Spool& spool) {
+  fs::path folder =
+      find_folder_of(options.stopwatch ? protocol::kCollectorFile : protocol::kTracerFile);
   // LD_PRELOAD has no way to quote these.
   if (folder.native().find_first_of(" :") != std::string::npos) {
     fs::create_directory_symlink(folder, spool.folder() / "lib");
@@ -62,14 +64,17 @@ fs::path preloadable_collector(const Spool& spool) {
 
 std::map<std::string, std::string> collector_variables(const RecordOptions& options,
                                                        const Spool& spool) {
-  const std::string collector = preloadable_collector(spool);
+  const std::string collector = preloadable_collector(options, spool);
   const char* preloaded = std::getenv("LD_PRELOAD");
   std::map<std::string, std::string> variables = {
       {"LD_PRELOAD", preloaded != nullptr ? preloaded + (":" + collector) : collector},
       {protocol::kSpoolVariable, spool.folder()},
       {protocol::kWarmupVariable, std::to_string(options.warmup_steps)},
       {protocol::kStepsVariable, std::to_string(options.timed_steps)},
-      {protocol::kDurationVariable, std::to_string(options.duration.count())}};
+      {protocol::kDurationVariable, std::to_string(options.duration.count())},
+      {protocol::kLeastDurationVariable, std::to_string(options.least_duration.count())},
+      {protocol::kStopwatchVariable, options.stopwatch ? "1" : "0"},
+      {protocol::kBoundaryVariable, options.boundary}};
   for (const char* variable : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
     if (std::getenv(variable) == nullptr) {  // Another profiler keeps its place.
       variables[variable] = collector;
@@ -92,10 +97,20 @@ void check_writable(const fs::path& output) {
 
 class TraceWriter {
  public:
-  TraceWriter(const RecordOptions& options, const Spool& spool, fs::path output)
-      : options_(options), spool_(spool), output_(std::move(output)) {}
+  /// `earlier` holds the stopwatch's runs before this one, whose number is `run`.
+  TraceWriter(const RecordOptions& options, const Spool& spool, fs::path output,
+              const Trace& earlier, int run)
+      : options_(options),
+        spool_(spool),
+        output_(std::move(output)),
+        earlier_(earlier),
+        run_(run) {}
 
-  void sample_power() { meter_.sample(); }
+  void sample_power() {
+    if (!options_.stopwatch) {
+      meter_.sample();
+    }
+  }
 
   /// Writes in the background, so that signals still reach the command.
   void start_if_changed() {
@@ -108,8 +123,8 @@ class TraceWriter {
     }
   }
 
-  /// Returns whether the trace was written.
-  bool finish() {
+  /// Returns the trace if it was written.
+  std::optional<Trace> finish() {
     if (writing_.valid()) {
       writing_.wait();
     }
@@ -122,23 +137,36 @@ class TraceWriter {
  private:
   void write(const std::vector<PowerReadings>& power) {
     try {
-      Trace trace = assemble_trace(spool_, power);
+      Trace trace = assemble_trace(spool_, power, options_);
       trace.command = options_.command;
       trace.world_size = rank_from_environment().value_or(Rank{}).world_size;
       warn_once(trace.problems);
-      size_t steps = 0;
-      for (const Process& process : trace.processes) {
+      for (Process& process : trace.processes) {
         warn_once(process.problems);
-        steps += Run(trace, process).timed().count;
+        process.stopwatch_run = options_.stopwatch ? std::optional(run_) : std::nullopt;
       }
+      trace.processes.insert(trace.processes.begin(), earlier_.processes.begin(),
+                             earlier_.processes.end());
       write_file(output_, serialize_trace(trace));
-      written_ = true;
-      const size_t count = trace.processes.size();
-      say(fmt::format("wrote '{}': {} timed steps with GPU work{}", output_.native(), steps,
-                      count > 1 ? fmt::format(" in {} processes", count) : ""));
+      written_ = std::move(trace);
+      say(fmt::format("wrote '{}': {}", output_.native(), outcome(*written_)));
     } catch (const std::exception& error) {
       say(fmt::format("error: {}", error.what()));
     }
+  }
+
+  [[nodiscard]] std::string outcome(const Trace& trace) const {
+    if (options_.stopwatch) {
+      const std::optional<StopwatchResult> result = read_stopwatch(trace);
+      return result ? headline(result->time) : "no step was timed";
+    }
+    size_t steps = 0;
+    for (const Process& process : trace.processes) {
+      steps += Run(trace, process).timed().count;
+    }
+    const size_t count = trace.processes.size();
+    return fmt::format("{} timed steps with GPU work{}", steps,
+                       count > 1 ? fmt::format(" in {} processes", count) : "");
   }
 
   void warn_once(const std::vector<std::string>& problems) {
@@ -152,9 +180,11 @@ class TraceWriter {
   const RecordOptions& options_;
   const Spool& spool_;
   const fs::path output_;
+  const Trace& earlier_;
+  const int run_;
   std::optional<size_t> logs_written_;
   PowerMeter meter_;
-  bool written_ = false;
+  std::optional<Trace> written_;
   std::set<std::string> warned_;
   std::future<void> writing_;
 };
@@ -186,12 +216,8 @@ int supervise(Child& child, const RecordOptions& options, const Spool& spool, Tr
   }
 }
 
-}  // namespace
-
-Recording record(const RecordOptions& options) {
-  const std::optional<Rank> rank = rank_from_environment();
-  const fs::path output = rank ? rank_path(options.output, rank->index) : options.output;
-  check_writable(output);
+/// Adds the run to `trace`, which holds the runs before it.
+Recording record_run(const RecordOptions& options, const fs::path& output, int run, Trace& trace) {
   const Spool spool;
   const auto variables = collector_variables(options, spool);
   std::optional<Child> child;
@@ -202,11 +228,40 @@ Recording record(const RecordOptions& options) {
     return {W_EXITCODE(error.code().value() == ENOENT ? 127 : 126, 0)};  // As a shell does.
   }
   // A reader that has gone, as in '| head', or a limit on file size must not end the launcher.
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
-  TraceWriter writer(options, spool, output);
-  const int status = supervise(*child, options, spool, writer);
-  return {status, writer.finish() ? std::optional(output) : std::nullopt};
+  const auto on_pipe = std::signal(SIGPIPE, SIG_IGN);
+  const auto on_size_limit = std::signal(SIGXFSZ, SIG_IGN);
+  TraceWriter writer(options, spool, output, trace, run);
+  Recording recording{supervise(*child, options, spool, writer)};
+  if (std::optional<Trace> written = writer.finish()) {
+    trace = std::move(*written);
+    recording.trace = output;
+  }
+  // The next run would inherit them.
+  std::ignore = std::signal(SIGPIPE, on_pipe);
+  std::ignore = std::signal(SIGXFSZ, on_size_limit);
+  return recording;
+}
+
+}  // namespace
+
+RecordOptions stopwatch_options() {
+  return {.output = "trainlint-time.trace",
+          .warmup_steps = 10,
+          .timed_steps = 20,
+          .least_duration = 3s,
+          .stopwatch = true};
+}
+
+Recording record(const RecordOptions& options) {
+  const std::optional<Rank> rank = rank_from_environment();
+  const fs::path output = rank ? rank_path(options.output, rank->index) : options.output;
+  check_writable(output);
+  Trace trace;
+  Recording recording = record_run(options, output, 0, trace);
+  for (int run = 1; run < options.runs && recording.trace && recording.status == 0; ++run) {
+    recording = record_run(options, output, run, trace);
+  }
+  return recording;
 }
 
 }  // namespace trainlint::probe

@@ -15,9 +15,16 @@ struct RecordOptions {
   uint64_t warmup_steps = 5;
   uint64_t timed_steps = 30;
   std::chrono::milliseconds duration = std::chrono::seconds(60);
+  std::chrono::milliseconds least_duration{0};  ///< More steps are timed until this has passed.
+  std::string boundary = "auto";                ///< As parse_step_mark reads it.
+  bool stopwatch = false;                       ///< Take the step's time and nothing else.
+  int runs = 1;                                 ///< Of the command, for the stopwatch.
   bool stop_after_window = false;
   bool output_to_stderr = false;  ///< For a caller whose own output is read by a program.
 };
+
+/// The defaults of `trainlint-probe time`.
+RecordOptions stopwatch_options();
 
 struct Recording {
   int status = 0;  ///< The command's wait status; success if the probe ended it.

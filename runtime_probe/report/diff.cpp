@@ -65,14 +65,22 @@ std::string version_changes(const ComparedRun& first, const ComparedRun& second)
       text += fmt::format("{} differs: {} in A, {} in B\n", key, values.first, values.second);
     }
   }
-  return text.empty() ? fmt::format("Both ran on {}\n", equipment(first.versions)) : text;
+  return text.empty() && !versions.empty()
+             ? fmt::format("Both ran on {}\n", equipment(first.versions))
+             : text;
 }
 
 std::string introduction(char letter, const ComparedRun& run) {
   std::string text = fmt::format(
-      "{}: {}{}: {}\n   {}\n", letter, run.name,
+      "{}: {}{}: {}\n", letter, run.name,
       run.processes > 1 ? fmt::format(" ({}, the slowest of {})", run.label, run.processes) : "",
-      headline(run.summary), workload(run.summary));
+      run.summary ? headline(*run.summary) : headline(run.time));
+  if (run.summary) {
+    text += fmt::format("   {}\n", workload(*run.summary));
+  }
+  if (run.memory) {
+    text += fmt::format("   {}\n", memory_use(*run.memory));
+  }
   for (const std::string& problem : run.problems) {
     text += fmt::format("   warning: {}\n", problem);
   }
@@ -84,14 +92,34 @@ std::string introduction(char letter, const ComparedRun& run) {
 std::string render_diff(const Comparison& comparison) {
   const double change = comparison.change_ms();
   std::string text = introduction('A', comparison.first) + introduction('B', comparison.second);
-  text += fmt::format("B takes {} {} per step ({:.2f} times A's)\n", format_ms(std::abs(change)),
-                      change < 0 ? "less" : "more",
-                      comparison.first.summary.share(comparison.second.summary.step_ms));
+  text += fmt::format("B takes {} {} per step ({:.2f} times A's), {} the noise of {}\n",
+                      format_ms(std::abs(change)), change < 0 ? "less" : "more",
+                      comparison.second.time.ms / comparison.first.time.ms,
+                      std::abs(change) > comparison.noise_ms() ? "beyond" : "within",
+                      format_ms(comparison.noise_ms()));
+  if (comparison.mixes_kinds()) {
+    text += "warning: only one run was traced, which slows a launch-bound step by 20% to 35%\n";
+  }
   text += version_changes(comparison.first, comparison.second);
   text += table("GPU work and idle time by source line", comparison.lines, true);
   text += table("By kernel", comparison.kernels, false);
   text += table("GPU work by NVTX range", comparison.ranges, false);
   return printable(text);
+}
+
+std::string render_gate(const Comparison& comparison, double allowed_share) {
+  const double percent = 100 * comparison.change_ms() / comparison.first.time.ms;
+  const std::string limit = fmt::format("the limit of {:g}%", 100 * allowed_share);
+  if (comparison.is_slower_by(allowed_share)) {
+    return fmt::format("\nFailed: B is {:.1f}% slower, which is over {}\n", percent, limit);
+  }
+  if (percent > 100 * allowed_share) {
+    return fmt::format(
+        "\nPassed: B is {:.1f}% slower, which is over {} but could be noise; to tell, measure both "
+        "with 'trainlint-probe time --runs=5'\n",
+        percent, limit);
+  }
+  return fmt::format("\nPassed: B's {:+.1f}% is within {}\n", percent, limit);
 }
 
 }  // namespace trainlint::probe

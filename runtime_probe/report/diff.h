@@ -7,5 +7,7 @@
 namespace trainlint::probe {
 
 std::string render_diff(const Comparison& comparison);
+/// The outcome of --fail-over, in one line.
+std::string render_gate(const Comparison& comparison, double allowed_share);
 
 }  // namespace trainlint::probe

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime_probe/analysis/step_time.h"
 #include "runtime_probe/report/formats.h"
 
 namespace trainlint::probe {
@@ -43,6 +44,13 @@ Json run_json(const Assessment& assessment) {
                {"unreported_waits", Json::array()}};
   for (const Analysis& analysis : assessment.analyses) {
     json["processes"].push_back(process_json(analysis));
+  }
+  if (const std::optional<StopwatchResult> stopwatch = read_stopwatch(*assessment.trace)) {
+    json["stopwatch"] = {{"step_ms", stopwatch->time.ms},
+                         {"error_ms", stopwatch->time.error_ms},
+                         {"noise_ms", stopwatch->time.noise_ms},
+                         {"steps", stopwatch->time.steps},
+                         {"runs", stopwatch->time.runs}};
   }
   for (const UnreportedWait& wait : assessment.unreported_waits) {
     json["unreported_waits"].push_back({{"file", wait.file},

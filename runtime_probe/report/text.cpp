@@ -15,7 +15,13 @@ std::string quoted_line(uint32_t line, std::string_view source) {
 std::string summary_text(const Assessment& assessment) {
   std::string text;
   std::string last_equipment;
+  if (const std::optional<StopwatchResult> stopwatch = read_stopwatch(*assessment.trace)) {
+    text += fmt::format("{}: {}\n", label_of(*stopwatch->slowest), headline(stopwatch->time));
+  }
   for (const Analysis& analysis : assessment.analyses) {
+    if (stopwatch_time(analysis.run.process())) {
+      continue;
+    }
     text += fmt::format("{}: {}\n", analysis.run.label(), headline(analysis.summary));
     for (const std::string& line : details(analysis)) {
       text += fmt::format("  {}\n", line);

@@ -24,6 +24,20 @@ std::string headline(const Summary& summary) {
                      format_percent(summary.share(summary.gpu_busy_ms)), describe(summary.bound));
 }
 
+std::string headline(const StepTime& time) {
+  const std::string steps = format_count(static_cast<double>(time.steps), "step");
+  return fmt::format("{:.3f} ms per step, give or take {:.3f} ms ({}{})", time.ms, time.error_ms,
+                     steps, time.runs > 1 ? fmt::format(" in {} runs", time.runs) : "");
+}
+
+std::string memory_use(const Memory& memory) {
+  return fmt::format("GPU memory: at most {} in tensors, {} reserved; {}",
+                     format_bytes(memory.peak), format_bytes(memory.reserved),
+                     memory.growth > 0
+                         ? fmt::format("it grows by {} per step", format_bytes(memory.growth))
+                         : "it does not grow");
+}
+
 std::string workload(const Summary& summary) {
   return fmt::format(
       "per step: {} of GPU work; on the host, {} for {:.0f} launches, {} of input and other "

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime_probe/analysis/memory.h"
+#include "runtime_probe/analysis/step_time.h"
 #include "runtime_probe/assessment/assessment.h"
 
 // Sentences that the text and HTML reports share.
@@ -12,6 +14,9 @@ namespace trainlint::probe {
 
 /// Step time, the GPU's busy share and what bounds the step.
 std::string headline(const Summary& summary);
+/// "3.214 ms per step, give or take 0.031 ms (940 steps)".
+std::string headline(const StepTime& time);
+std::string memory_use(const Memory& memory);
 /// The GPU's and the host's work per step.
 std::string workload(const Summary& summary);
 /// Where the time goes, in one line each.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 // The numbers of these enumerators are part of the trace format: add only at the end.
 namespace trainlint::probe {
@@ -21,10 +22,13 @@ enum class HostKind : uint8_t {
   kSynchronize,  ///< Blocks until a stream, an event or the device is done.
   kMemory,       ///< Allocates or frees through the driver.
   kBackward,
-  kUpdate,  ///< An optimizer's step.
+  kUpdate,  ///< An optimizer's step, named as its class is.
   kClock,
   kRange,  ///< An NVTX range.
 };
+
+/// The name of a backward pass that builds a graph of its own. Others have none.
+inline constexpr std::string_view kHigherDerivative = "backward with create_graph";
 
 constexpr bool is_cuda_call(HostKind kind) { return kind <= HostKind::kMemory; }
 

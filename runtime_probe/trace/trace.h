@@ -24,6 +24,7 @@ struct Stack {
   std::vector<Frame> frames;
   /// The LibTorch function that the innermost frame was seen to call: proof that the line ran.
   std::string callee;
+  bool makes_node = false;  ///< It was seen to add to an autograd graph.
   bool operator==(const Stack&) const = default;
 };
 
@@ -31,7 +32,20 @@ struct Step {
   Phase phase = Phase::kWarmup;
   Nanoseconds begin = 0;
   Nanoseconds end = 0;
+  uint32_t thread = 0;
+  /// GPU memory, all 0 if unknown: in tensors at the step's end, in tensors at its peak, and taken
+  /// from the driver.
+  uint64_t held_bytes = 0;
+  uint64_t peak_bytes = 0;
+  uint64_t reserved_bytes = 0;
   bool operator==(const Step&) const = default;
+};
+
+/// Consecutive steps of the stopwatch, on the GPU's clock.
+struct Lap {
+  uint32_t steps = 0;
+  Nanoseconds duration = 0;
+  bool operator==(const Lap&) const = default;
 };
 
 struct HostEvent {
@@ -42,6 +56,7 @@ struct HostEvent {
   uint32_t name = 0;
   uint32_t stack = 0;
   uint32_t correlation = 0;  ///< Shared with the GPU work that the call queued.
+  uint32_t origin = 0;       ///< In a backward pass, the stack of the forward call that caused it.
   bool operator==(const HostEvent&) const = default;
 };
 
@@ -78,6 +93,11 @@ struct Process {
   std::vector<Step> steps;  ///< Finished steps. This and the events are in order of `begin`.
   std::vector<HostEvent> host;
   std::vector<GpuEvent> gpu;
+  std::string boundary = "backward";  ///< What started the steps, as --boundary spells it.
+  /// Set if the stopwatch took it: which run of the command this is. Its plain steps are the timed
+  /// ones, and it has no events.
+  std::optional<int> stopwatch_run;
+  std::vector<Lap> laps;  ///< Empty if the steps have only the host's clock.
   bool operator==(const Process&) const = default;
 };
 

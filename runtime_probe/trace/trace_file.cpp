@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <tuple>
@@ -27,16 +28,31 @@ constexpr Nanoseconds kMaxTime = Nanoseconds{1} << 52U;
 
 // Rows are arrays of these fields, since a trace holds a great many.
 auto fields(Frame& row) { return std::tie(row.file, row.line); }
-auto fields(Stack& row) { return std::tie(row.callee, row.frames); }
+auto fields(Stack& row) { return std::tie(row.callee, row.frames, row.makes_node); }
 auto fields(Power& row) { return std::tie(row.watts, row.limit_watts); }
-auto fields(Step& row) { return std::tie(row.phase, row.begin, row.end); }
+auto fields(Lap& row) { return std::tie(row.steps, row.duration); }
+auto fields(Step& row) {
+  return std::tie(row.phase, row.begin, row.end, row.thread, row.held_bytes, row.peak_bytes,
+                  row.reserved_bytes);
+}
 auto fields(HostEvent& row) {
-  return std::tie(row.kind, row.thread, row.begin, row.end, row.name, row.stack, row.correlation);
+  return std::tie(row.kind, row.thread, row.begin, row.end, row.name, row.stack, row.correlation,
+                  row.origin);
 }
 auto fields(GpuEvent& row) {
   return std::tie(row.kind, row.device, row.stream, row.begin, row.end, row.name, row.correlation,
                   row.size, row.pageable);
 }
+
+/// The fields after these were added later, so older traces lack them.
+template <typename T>
+constexpr size_t kRequiredFields = std::numeric_limits<size_t>::max();
+template <>
+constexpr size_t kRequiredFields<Stack> = 2;
+template <>
+constexpr size_t kRequiredFields<Step> = 3;
+template <>
+constexpr size_t kRequiredFields<HostEvent> = 7;
 
 template <typename T>
 concept Row = requires(T& row) { fields(row); };
@@ -60,12 +76,13 @@ static void to_json(Json& json, T row) {
 
 template <Row T>
 static void from_json(const Json& json, T& row) {
-  std::apply(
-      [&](auto&... field) {
-        size_t index = 0;
-        (read_field(json.at(index++), field), ...);
-      },
-      fields(row));
+  size_t index = 0;
+  const auto read_next = [&](auto& field) {
+    if (index < std::max(json.size(), kRequiredFields<T>)) {
+      read_field(json.at(index++), field);
+    }
+  };
+  std::apply([&](auto&... field) { (read_next(field), ...); }, fields(row));
 }
 
 static void to_json(Json& json, const Process& process) {
@@ -80,7 +97,12 @@ static void to_json(Json& json, const Process& process) {
           {"stacks", process.stacks},
           {"steps", process.steps},
           {"host", process.host},
-          {"gpu", process.gpu}};
+          {"gpu", process.gpu},
+          {"boundary", process.boundary}};
+  if (process.stopwatch_run) {
+    json["stopwatch_run"] = *process.stopwatch_run;
+    json["laps"] = process.laps;
+  }
 }
 
 static void from_json(const Json& json, Process& process) {
@@ -98,6 +120,11 @@ static void from_json(const Json& json, Process& process) {
   json.at("steps").get_to(process.steps);
   json.at("host").get_to(process.host);
   json.at("gpu").get_to(process.gpu);
+  process.boundary = json.value("boundary", process.boundary);
+  if (json.contains("stopwatch_run")) {
+    read_field(json.at("stopwatch_run"), process.stopwatch_run.emplace());
+    json.at("laps").get_to(process.laps);
+  }
 }
 
 namespace {
@@ -113,7 +140,10 @@ bool rows_are_sound(const std::vector<T>& rows, Check check) {
 bool is_sound(const Process& process) {
   const size_t names = process.names.size();
   const size_t stacks = process.stacks.size();
-  return names > 0 && stacks > 0 &&
+  const auto is_sound_lap = [](const Lap& lap) {
+    return lap.steps > 0 && 0 <= lap.duration && lap.duration < kMaxTime;
+  };
+  return names > 0 && stacks > 0 && std::ranges::all_of(process.laps, is_sound_lap) &&
          rows_are_sound(process.steps,
                         [](const Step& step) {
                           return step.phase < Phase::kClosed && step.begin < step.end;
@@ -121,7 +151,7 @@ bool is_sound(const Process& process) {
          rows_are_sound(process.host,
                         [&](const HostEvent& event) {
                           return event.kind <= HostKind::kRange && event.name < names &&
-                                 event.stack < stacks;
+                                 event.stack < stacks && event.origin < stacks;
                         }) &&
          rows_are_sound(process.gpu, [&](const GpuEvent& event) {
            return event.kind <= GpuKind::kFill && event.name < names;

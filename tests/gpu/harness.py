@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "docs" / "examples"
 PATTERNS = ROOT / "tests" / "gpu" / "programs" / "patterns.cpp"
 TRANSFERS = PATTERNS.with_name("transfers.cpp")
+CHOICES = PATTERNS.with_name("choices.cpp")
+CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 FINDINGS = ROOT / "tests" / "gpu" / "findings.json"  # Written by renew_findings.py.
 SKIPPED = 77  # The exit code that CTest reports as a skipped test.
 
@@ -84,8 +86,7 @@ class Host:
 
     def _run_compiler(self, *arguments: str | Path) -> None:
         include = self.libtorch / "include"
-        cuda = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-        folders = (include, include / "torch/csrc/api/include", cuda / "include")
+        folders = (include, include / "torch/csrc/api/include", CUDA / "include")
         flags = ["-std=c++20", "-O2", "-g", f"-ffile-prefix-map={ROOT}=.", f"-I{EXAMPLES}"]
         run(os.environ.get("CXX", "c++"), *flags, *(f"-isystem{f}" for f in folders), *arguments)
 
@@ -100,6 +101,7 @@ class Host:
         lib = self.libtorch / "lib"
         linking = [f"-L{lib}", f"-Wl,-rpath,{lib},--no-as-needed"]
         linking += ["-ltorch", "-ltorch_cpu", "-ltorch_cuda", "-lc10", "-lc10_cuda", "-ldl"]
+        linking += [f"-L{CUDA / 'lib64'}", f"-Wl,-rpath,{CUDA / 'lib64'}", "-lcudart"]
         self._run_compiler(*flags, source, "-o", self.work / name, *linking)
 
     def record(self, trace: Path, command: Sequence[str | Path], *options: str) -> str:

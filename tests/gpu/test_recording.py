@@ -125,6 +125,18 @@ class RecordingTest(unittest.TestCase):
         self.assertEqual(self.process()["timed_steps"], 30)
 
     @unittest.skipUnless(HAS_PYTORCH, "needs PyTorch")
+    def test_leaves_a_capture_intact_that_no_hook_sees(self) -> None:
+        command = (sys.executable, PYTHON_TRAINER, "driver-capture")
+        self.assertEqual(self.record(*command), run(*command))
+        self.assertGreater(self.process()["timed_steps"], 10)
+
+    @unittest.skipUnless(HAS_PYTORCH, "needs PyTorch")
+    def test_records_steps_that_are_replayed_as_a_graph(self) -> None:
+        self.record(sys.executable, PYTHON_TRAINER, "replays")
+        self.assertEqual(self.process()["timed_steps"], 30)
+        self.assertLess(self.process()["launches_per_step"], 4)
+
+    @unittest.skipUnless(HAS_PYTORCH, "needs PyTorch")
     def test_follows_torchrun(self) -> None:
         torchrun = (sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1")
         self.record(*torchrun, "--nproc-per-node=2", "--no-python", self.patterns, "plain", "80")

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 trainlint_unit_tests(probe_tests
   SOURCES
     analysis_test.cpp call_stack_test.cpp collector_test.cpp launcher_test.cpp recorded.cpp
-    report_test.cpp sources_test.cpp trace_test.cpp transfer_verdict_test.cpp verdict_test.cpp
+    report_test.cpp sources_test.cpp step_time_test.cpp trace_test.cpp transfer_verdict_test.cpp verdict_test.cpp
   LIBRARIES probe_launcher probe_collector_core nlohmann_json::nlohmann_json)
 target_sources(probe_tests PRIVATE cupti_loader_test.cpp)
 target_compile_definitions(probe_tests PRIVATE TRACES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/traces")
@@ -12,7 +12,7 @@ target_compile_definitions(probe_tests PRIVATE TRACES_FOLDER="${CMAKE_CURRENT_SO
 find_library(TORCH_CPU_LIBRARY torch_cpu HINTS ${TRAINLINT_LIBTORCH_INCLUDE}/../lib NO_CACHE)
 find_library(C10_LIBRARY c10 HINTS ${TRAINLINT_LIBTORCH_INCLUDE}/../lib NO_CACHE)
 set(trainer "")
-if(TARGET trainlint-collector AND NVTX_INCLUDE_DIR AND TORCH_CPU_LIBRARY AND C10_LIBRARY)
+if(TARGET trainlint-cupti AND NVTX_INCLUDE_DIR AND TORCH_CPU_LIBRARY AND C10_LIBRARY)
   # This name came with LibTorch 2.4. Clang cannot compile much older headers as C++20.
   file(STRINGS ${TRAINLINT_LIBTORCH_INCLUDE}/ATen/autocast_mode.h is_recent
     REGEX "set_autocast_enabled" LIMIT_COUNT 1)

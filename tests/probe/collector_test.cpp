@@ -19,13 +19,19 @@ namespace {
 using protocol::RecordType;
 
 /// Capitals are sites of backward(), 's' is an optimizer's step and 'z' is zero_grad().
+/// Brackets enclose an optimizer's step that calls a closure.
 /// Returns the calls with '|' before each that starts a step.
 std::string find_steps(std::string_view calls) {
   StepFinder finder;
   std::string marked;
   for (const char call : calls) {
     if (call == 's') {
-      finder.on_optimizer_step();
+      finder.on_update_begin();
+      finder.on_update_end();
+    } else if (call == '(') {
+      finder.on_update_begin();
+    } else if (call == ')') {
+      finder.on_update_end();
     } else if (call == 'z') {
       finder.on_zero_grad();
     } else if (finder.on_backward(call)) {
@@ -50,6 +56,21 @@ TEST(StepFinder, FollowsHandWrittenUpdates) {
 
 TEST(StepFinder, MovesOnToAnotherLoop) { EXPECT_EQ(find_steps("AsAsBsBsBs"), "|As|AsBs|Bs|Bs"); }
 
+TEST(StepFinder, AStepIsTheOptimizersHoweverOftenItsClosureRuns) {
+  EXPECT_EQ(find_steps("(zA)(zA)"), "(z|A)(z|A)");
+  const std::string search(2000, 'B');
+  EXPECT_EQ(find_steps("(A" + search + ")(AB)"), "(|A" + search + ")(|AB)");
+}
+
+TEST(RepeatFinder, StartsAStepWhereACallRepeats) {
+  RepeatFinder finder;
+  std::string marked;
+  for (const char call : std::string_view("ABCABCXYXY")) {
+    marked.append(finder.on_call(call) ? "|" : "").push_back(call);
+  }
+  EXPECT_EQ(marked, "|ABC|ABCXY|XY");
+}
+
 constexpr std::string_view kLetters = "wpsdtc";  // For each Phase.
 
 std::string phases(const WindowSettings& settings, uint64_t step_ns = 1'000'000'000) {
@@ -72,6 +93,13 @@ TEST(Window, EndsAfterItsStepsOrItsDuration) {
 TEST(Window, GivesShortStepsLongerToSettle) {
   EXPECT_EQ(phases({0, 12, 100'000'000'000}, 1'000'000), "ppppsddsssstttttttttttt");
   EXPECT_EQ(phases({0, 12, 100'000'000'000}, 30'000'000), "ppppsddsstttttttttttt");
+}
+
+TEST(Window, OfTheStopwatchLastsForItsStepsAndItsLeastDuration) {
+  const WindowSettings settings{1, 3, 5'500'000'000, 2'000'000'000, /*stopwatch=*/true};
+  EXPECT_EQ(phases(settings), "wsppp");
+  EXPECT_EQ(phases(settings, 400'000'000), "wsppppp");
+  EXPECT_EQ(phases(settings, 3'000'000'000), "wspp");
 }
 
 /// The phases of the finished steps, after a log in which the given ones began.

@@ -16,8 +16,8 @@ BUILD = Path(os.environ["BUILD_FOLDER"])
 PROBE = BUILD / "bin" / "trainlint-probe"
 LINTER = BUILD / "bin" / "trainlint"
 TRAINER = os.environ["TRAINER"]
-HAS_COLLECTOR = (BUILD / "lib" / "trainlint" / "libtrainlint-collector.so").exists()
-BACKWARD, CLOCK, RANGE = 4, 6, 7  # Kinds of host event.
+HAS_TRACER = (BUILD / "lib" / "trainlint" / "libtrainlint-cupti.so").exists()
+BACKWARD, UPDATE, CLOCK, RANGE = 4, 5, 6, 7  # Kinds of host event.
 TIMED = 4
 
 Result = subprocess.CompletedProcess[str]
@@ -74,7 +74,7 @@ class Reading(Commands):
         self.expect(self.call("./trainlint-probe", "--", "true"), 2, "install the CUDA toolkit")
 
 
-@unittest.skipUnless(HAS_COLLECTOR, "built without CUPTI")
+@unittest.skipUnless(HAS_TRACER, "built without CUPTI")
 class Launching(Commands):
     def test_passes_on_input_output_and_exit_code(self) -> None:
         result = self.call(PROBE, "--", "sh", "-c", "cat; echo own >&2; exit 7", text="in")
@@ -138,7 +138,7 @@ class Recording(Commands):
         trace = json.loads((self.folder / "trainlint.trace").read_text())
         reads = [
             trace["sources"][frames[0][0]].splitlines()[frames[0][1] - 1].split("// ")[-1]
-            for callee, frames in trace["processes"][0]["stacks"]
+            for callee, frames, _ in trace["processes"][0]["stacks"]
             if callee == "at::Tensor::item"
         ]
         self.assertEqual(reads, ["site: host read"])
@@ -158,6 +158,54 @@ class Recording(Commands):
     def test_a_signal_handler_may_read_the_clock(self) -> None:
         self.expect(self.call(PROBE, "--steps=150", TRAINER, "clock-in-handler", "200"), 0)
         self.assertEqual(len(self.timed_events(CLOCK)), 150 * 200)
+
+    def test_finds_the_steps_of_inference(self) -> None:
+        self.expect(self.call(PROBE, TRAINER, "inference", "30"), 0, "--boundary=forward")
+        source = (ROOT / "tests" / "gpu" / "programs" / "patterns.cpp").read_text()
+        line = source[: source.index("site: inference")].count("\n") + 1
+        for mark in ("forward", "nvtx:request", f"programs/patterns.cpp:{line}"):
+            self.call(PROBE, "--steps=6", f"--boundary={mark}", TRAINER, "inference", "30")
+            self.assertIn(len(self.timed_events(RANGE)), (5, 6), mark)  # The last may be open.
+            self.assertEqual(self.processes()[0]["boundary"], mark)
+        result = self.call(PROBE, "--boundary=patterns.cpp:1", TRAINER, "inference", "3")
+        self.expect(result, 0, "no LibTorch call was seen under patterns.cpp:1")
+
+    def test_a_step_of_lbfgs_is_the_optimizers(self) -> None:
+        self.call(PROBE, "--steps=6", TRAINER, "line-search", "30")
+        self.assertIn(len(self.timed_events(UPDATE)), (5, 6))  # The last may be open.
+        self.assertGreater(len(self.timed_events(BACKWARD)), 3 * 6)
+
+    def test_sees_which_lines_build_a_graph(self) -> None:
+        self.call(PROBE, "--steps=6", TRAINER, "kept-graphs", "30")
+        trace = json.loads((self.folder / "trainlint.trace").read_text())
+        building = "".join(
+            trace["sources"][file].splitlines()[line - 1]
+            for _, frames, makes_node in trace["processes"][0]["stacks"]
+            if makes_node
+            for file, line in frames
+        )
+        self.assertIn("site: kept graph", building)
+        self.assertNotIn("site: kept value", building)
+        self.assertNotIn("site: no graph", building)
+
+    def test_the_stopwatch_needs_no_gpu_and_no_debug_information(self) -> None:
+        self.call("strip", "-o", "stripped", TRAINER)
+        command = ("--steps=12", "--runs=2", "--stop", "./stripped", "plain", "2000000000")
+        result = self.call(PROBE, "time", *command)
+        self.expect(result, 0, "(24 steps in 2 runs)")
+        self.assertNotIn("warning", result.stderr)
+        trace = "trainlint-time.trace"
+        self.assertEqual([process["host"] for process in self.processes(trace)], [[], []])
+        self.assertIn("ms per step, give or take", self.call(PROBE, "report", trace).stdout)
+
+        slower = json.loads((self.folder / trace).read_text())
+        for process in slower["processes"]:
+            process["laps"] = [[1, 60_000_000_000]] * 12
+        (self.folder / "slower").write_text(json.dumps(slower))
+        self.expect(self.call(PROBE, "diff", trace, "slower", "--fail-over=5"), 1)
+        self.expect(self.call(PROBE, "diff", "slower", trace, "--fail-over=5"), 0)
+        mixed = self.call(PROBE, "diff", trace, TRACES / "timers.trace", "--fail-over=5")
+        self.expect(mixed, 2, "measure both runs")
 
     def test_each_rank_writes_its_own_trace(self) -> None:
         for rank in (0, 1):

@@ -34,6 +34,9 @@ TEST(Arguments, AWrongCallNamesItsFault) {
            {{"probe", "--steps"}, "needs a value"},
            {{"probe", "--duration=nan", "a"}, "--duration"},
            {{"probe", "--fast", "a"}, "'--fast'"},
+           {{"probe", "--boundary=main.cpp", "a"}, "FILE:LINE"},
+           {{"probe", "time"}, "no command"},
+           {{"probe", "diff", "a", "b", "--fail-over=-1"}, "percentage"},
            {{"probe", "report"}, "needs a trace"},
            {{"probe", "report", "a", "--format=pdf"}, "'pdf'"},
            {{"probe", "diff", "a"}, "two traces"}}) {

@@ -12,6 +12,7 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -148,6 +149,59 @@ void failing_backward(Trainer& trainer, int step) {
   trainer.update();
 }
 
+void inference(Trainer& trainer, int /*step*/) {
+  const torch::NoGradGuard no_grad;
+  nvtxRangePushA("request");
+  const torch::Tensor loss = trainer.loss();  // site: inference
+  nvtxRangePop();
+  trainer.sum += loss.item<double>();
+}
+
+/// One step of the optimizer runs the closure five times or so.
+void line_search(Trainer& trainer, int /*step*/) {
+  torch::optim::LBFGS search(
+      trainer.model->parameters(),
+      torch::optim::LBFGSOptions(0.1).max_iter(5).tolerance_grad(0).tolerance_change(0));
+  search.step([&] {
+    search.zero_grad();
+    const torch::Tensor loss = trainer.loss();
+    loss.backward();
+    return loss;
+  });
+}
+
+/// Most of the time goes to self-play, between bursts of training.
+void bursts(Trainer& trainer, int step) {
+  for (int move = 0; step % 8 == 0 && move < 150; ++move) {
+    const torch::NoGradGuard no_grad;
+    const torch::Tensor value = trainer.model->forward(trainer.inputs[0]);  // site: move
+    trainer.sum += value[0].item<double>();                                 // site: value
+  }
+  trainer.loss().backward();
+  trainer.update();
+}
+
+/// The compiler may fold the twins into one, or turn their calls into jumps.
+void folded(Trainer& trainer, int step) {
+  static const torch::nn::Functional cast(
+      [](const torch::Tensor& values) { return values.to(torch::kDouble); });  // site: first twin
+  static torch::nn::Functional twin(
+      [](const torch::Tensor& values) { return values.to(torch::kDouble); });  // site: second twin
+  std::ignore = twin(trainer.inputs);                                          // site: twin's call
+  plain(trainer, step);
+}
+
+void kept_graphs(Trainer& trainer, int /*step*/) {
+  static auto* const kept = new std::vector<torch::Tensor>;  // It must not outlive CUDA.
+  const torch::Tensor loss = trainer.loss();
+  loss.backward();
+  trainer.update();
+  kept->push_back(loss.detach() / 2);  // site: kept value
+  kept->push_back(trainer.loss());     // site: kept graph
+  const torch::NoGradGuard no_grad;
+  std::ignore = trainer.loss();  // site: no graph
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -159,7 +213,12 @@ int main(int argc, char** argv) {
       {"crash", crash},
       {"exit", exit_on_signal},
       {"clock-in-handler", clock_in_handler},
-      {"failing-backward", failing_backward}};
+      {"failing-backward", failing_backward},
+      {"inference", inference},
+      {"line-search", line_search},
+      {"bursts", bursts},
+      {"folded", folded},
+      {"kept-graphs", kept_graphs}};
   if (argc < 3 || !scenarios.contains(argv[1])) {
     std::cerr << "usage: patterns SCENARIO STEPS [cpu]\n";
     return 2;

@@ -19,8 +19,11 @@ bool is_substitutable(clang::QualType type, const clang::MultiLevelTemplateArgum
   if (!type->isInstantiationDependentType()) return true;
   if (type->containsErrors()) return false;
   if (const auto* parameter = dyn_cast<clang::TemplateTypeParmType>(type)) {
+    // A generic lambda's 'auto' has the depth and index of a parameter of the template round it.
     return !parameter->isParameterPack() && parameter->getDepth() < values.getNumLevels() &&
-           values.hasTemplateArgument(parameter->getDepth(), parameter->getIndex());
+           values.hasTemplateArgument(parameter->getDepth(), parameter->getIndex()) &&
+           values(parameter->getDepth(), parameter->getIndex()).getKind() ==
+               clang::TemplateArgument::Type;
   }
   if (type->isPointerType() || type->isReferenceType()) {
     return is_substitutable(type->getPointeeType(), values);

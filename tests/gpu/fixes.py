@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tests the remedies on a GPU, and times docs/examples/naive_conv.cpp before and after --fix."""
+"""Times docs/examples/naive_conv.cpp before and after --fix."""
 
 import shutil
 import statistics
@@ -20,7 +20,6 @@ def main() -> int:
     for source in (
         EXAMPLES / "naive_conv.cpp",
         ROOT / "rules" / "remedies" / "trainlint_remedies.h",
-        ROOT / "tests" / "remedies" / "remedies_test.cpp",
     ):
         shutil.copy(source, sources)
     run("patch", "-d", sources, "-p1", "-i", EXAMPLES / "naive_conv.patch")
@@ -28,11 +27,9 @@ def main() -> int:
         {
             "naive_conv": EXAMPLES / "naive_conv.cpp",
             "naive_conv_fixed": sources / "naive_conv.cpp",
-            "remedies_test": sources / "remedies_test.cpp",
         },
         with_probe=False,
     )
-    print(run(host.program("remedies_test")), end="")
 
     names = ("naive_conv", "naive_conv_fixed")
     rounds = [[run(host.program(name)) for name in names] for _ in range(ROUNDS)]

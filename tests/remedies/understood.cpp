@@ -3,6 +3,8 @@
 // RUN: sed 's/trainlint/aid/g; s/Autocast/Mixed/g; s/RunningMean/Meter/g; s/clip_grad_norm_/limit/g' \
 // RUN:   %checkout/rules/remedies/trainlint_remedies.h > aid.h
 // RUN: %trainlint --strict right.cpp | count 0
+// RUN: %trainlint --strict fast.cpp | count 0
+// RUN: %exits 1 %trainlint careless.cpp | FileCheck %s --check-prefix=FAST --implicit-check-not=warning: --implicit-check-not=error:
 // RUN: %exits 1 %trainlint wrong.cpp | FileCheck %s --implicit-check-not=warning: --implicit-check-not=error:
 
 //--- right.cpp
@@ -52,5 +54,46 @@ int main() {
     // CHECK-DAG: aid.h:{{.*}} warning: {{.*}}[sync-in-step]
     // CHECK-DAG: wrong.cpp:[[@LINE+1]]:{{.*}} note: reached through this call
     std::cout << mean.value();
+  }
+}
+
+//--- fast.cpp
+#include "aid.h"
+int main() {
+  const torch::Device device(torch::kCUDA);
+  torch::nn::Linear model(64, 64), average(64, 64);
+  model->to(device);
+  average->to(device);
+  aid::FusedAdam optimizer(model->parameters(), 0.1);
+  aid::GradScaler scaler;
+  auto batches = aid::prefetch_calls([] { return torch::randn({8, 64}); }, device);
+  for (int step = 0; step < 100; ++step) {
+    const auto batch = batches.next();
+    const auto output = aid::autocast([&] { return aid::graphed(model)(batch); }, torch::kHalf);
+    optimizer.zero_grad();
+    scaler.scale(output.mean()).backward();
+    scaler.unscale_(optimizer);
+    aid::limit(model->parameters(), 1.0);
+    scaler.step(optimizer);
+    scaler.update();
+    aid::update_moving_average(average, model, 0.99);
+  }
+}
+
+//--- careless.cpp
+#include "aid.h"
+int main() {
+  torch::nn::Linear model(64, 64);
+  model->to(torch::kCUDA);
+  aid::FusedSGD optimizer(model->parameters(), 0.1);
+  const auto forward = aid::graphed([&](const torch::Tensor& x) { return model(x); }, model);
+  for (int step = 0; step < 100; ++step) {
+    const auto batch = torch::randn({8, 64}, torch::kCUDA);
+    const auto loss = aid::autocast([&] { return forward(batch); }).mean();
+    // FAST: careless.cpp:[[@LINE+1]]:{{.*}} error: {{.*}}[missing-zero-grad]
+    loss.backward();
+    optimizer.step();
+    // FAST: careless.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}}[sync-in-step]
+    std::cout << loss.item<float>();
   }
 }

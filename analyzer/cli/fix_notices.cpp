@@ -5,7 +5,9 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/fix/cautions.h"
+#include "analyzer/support/paths.h"
 #include "analyzer/support/text.h"
+#include "rules/fixes/remedies_header.h"
 
 namespace trainlint::cli {
 namespace {
@@ -63,6 +65,12 @@ void note_edits(fix::Outcome& outcome) {
   }
   for (const std::string& path : outcome.new_files) {
     note(report, "{}: new file, which the fixes include", report.shown(path));
+  }
+  for (const auto& [path, text] : outcome.patch.texts) {
+    if (paths::name(path) == rules::fixes::kRemediesHeader &&
+        !llvm::is_contained(outcome.new_files, path)) {
+      note(report, "{}: brought up to date", report.shown(path));
+    }
   }
   for (const fix::Caution& caution : fix::cautions()) {
     const auto is_meant = [&](const fix::MadeFix& made) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analyzer/report/include_lines.h"
+#include "analyzer/report/remedies_copy.h"
 #include "analyzer/support/paths.h"
 #include "rules/fixes/remedies_header.h"
 
@@ -14,10 +15,6 @@ namespace {
 
 using rules::fixes::kRemediesHeader;
 
-constexpr std::string_view kRemedies =
-#include "remedies.inc"
-    ;
-
 bool is_at_hand(const std::string& path, const Report& report) {
   return paths::exists(path) || !report.sources.text(path).empty();
 }
@@ -25,10 +22,30 @@ bool is_at_hand(const std::string& path, const Report& report) {
 std::string remedies_line(const std::string& file, const Report& report, FileChanges& changes) {
   const std::string copy = remedies_header_for(file, report);
   if (!is_at_hand(copy, report)) {
-    changes[copy] = {.is_new = true, .edits = {{.file = copy, .text = std::string(kRemedies)}}};
+    changes[copy] = {.is_new = true,
+                     .edits = {{.file = copy, .text = std::string(remedies_text())}}};
   }
   // An #include that is relative to the file needs no change to the build.
   return fmt::format("#include \"{}\"", paths::relative(copy, paths::parent(file)));
+}
+
+/// All of the project's copies, since the one that a file includes first hides the others.
+void renew_remedies(const std::string& file, const Report& report, FileChanges& changes) {
+  std::vector<std::string> copies{remedies_header_for(file, report)};
+  const ProjectPlace* project = report.project_of(file);
+  for (const FileReport& other : report.files) {
+    if (project != nullptr && paths::name(other.path) == kRemediesHeader &&
+        paths::is_within(other.path, project->folder)) {
+      copies.push_back(other.path);
+    }
+  }
+  for (const std::string& copy : copies) {
+    const std::string_view text = report.sources.text(copy);
+    if (changes.contains(copy) || !is_earlier_remedies(text)) continue;
+    changes[copy].edits = {{.file = copy,
+                            .end = static_cast<uint32_t>(text.size()),
+                            .text = remedies_in_place_of(text)}};
+  }
 }
 
 }  // namespace
@@ -58,6 +75,7 @@ FileChanges file_changes(const std::vector<Edit>& edits, const Report& report) {
   }
   for (const auto& [file, needed] : headers) {
     const std::string_view text = report.sources.text(file);
+    if (needed.contains(std::string(kRemediesHeader))) renew_remedies(file, report, changes);
     std::vector<std::string> lines;
     for (const std::string& header : needed) {
       if (includes(text, header)) continue;

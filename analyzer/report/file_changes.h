@@ -20,7 +20,7 @@ using FileChanges = std::map<std::string, FileChange>;
 std::string remedies_header_for(const std::string& file, const Report& report);
 
 /// All that making these edits takes: they, the #include lines that they need, and a copy of the
-/// remedies header where none is at hand.
+/// remedies header where none is at hand, or in place of an earlier release's.
 FileChanges file_changes(const std::vector<Edit>& edits, const Report& report);
 
 }  // namespace trainlint::report

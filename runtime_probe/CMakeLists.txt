@@ -93,6 +93,7 @@ add_library(probe_launcher STATIC
   launcher/power_meter.cpp
   launcher/raw_log.cpp
   launcher/record.cpp
+  launcher/requirements.cpp
   launcher/spool.cpp
   launcher/symbolizer.cpp)
 target_compile_definitions(probe_launcher PRIVATE
@@ -100,7 +101,8 @@ target_compile_definitions(probe_launcher PRIVATE
   TRAINLINT_BUILT_COLLECTOR="${built_collector}"
   TRAINLINT_INSTALLED_COLLECTOR="${installed_collector}")
 target_include_directories(probe_launcher SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
-target_link_libraries(probe_launcher PUBLIC probe_verdicts Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(probe_launcher PUBLIC probe_verdicts Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE probe_collector_core)
 
 add_executable(trainlint-probe cli/main.cpp)
 target_link_libraries(trainlint-probe PRIVATE probe_launcher)

@@ -10,6 +10,7 @@ inline constexpr int kExitFindings = 1;
 inline constexpr int kExitTrouble = 2;
 
 int run_lint(Options options);
+int run_doctor(const Options& options);
 int list_rules(const Options& options);
 int explain_rule(const Options& options);
 

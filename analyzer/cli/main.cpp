@@ -21,6 +21,8 @@ int run(const Options& options) {
       return list_rules(options);
     case Command::kExplain:
       return explain_rule(options);
+    case Command::kDoctor:
+      return run_doctor(options);
     case Command::kGenerate:
       print(generate(options.generated));
       break;

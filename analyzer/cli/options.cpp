@@ -149,6 +149,10 @@ std::vector<command_line::Command> commands(Options& o) {
        .operands = Operands::kThenSeparator,
        .ignores_other_options = true,
        .accept = chooses(Command::kExplain, o, flags)},
+      {.name = "doctor",
+       .help = "Say what this host has and lacks",
+       .operands = Operands::kThenSeparator,
+       .accept = chooses(Command::kDoctor, o, flags)},
   };
 }
 

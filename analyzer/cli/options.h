@@ -11,7 +11,7 @@
 
 namespace trainlint::cli {
 
-enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kGenerate, kPrint };
+enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kDoctor, kGenerate, kPrint };
 
 struct Options {
   Command command = Command::kLint;

@@ -20,6 +20,7 @@
 #include "runtime_probe/files.h"
 #include "runtime_probe/launcher/assemble.h"
 #include "runtime_probe/launcher/child.h"
+#include "runtime_probe/launcher/requirements.h"
 #include "runtime_probe/launcher/spool.h"
 #include "runtime_probe/report/wording.h"
 #include "runtime_probe/trace/rank.h"
@@ -36,20 +37,6 @@ constexpr auto kPollInterval = 30ms;
 constexpr auto kGraceForOtherRanks = 2s;
 
 void say(std::string_view message) { std::cerr << fmt::format("trainlint-probe: {}\n", message); }
-
-/// The folder of one of the collector's libraries, in a build tree or an installation.
-fs::path find_folder_of(const char* library) {
-  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const char* relative : {TRAINLINT_BUILT_COLLECTOR, TRAINLINT_INSTALLED_COLLECTOR}) {
-    if (fs::exists(programs / relative / library)) {
-      return fs::canonical(programs / relative);
-    }
-  }
-  throw Error(fmt::format(
-      "cannot record: {} is missing, as it is where the build found no CUPTI; install the CUDA "
-      "toolkit, or set CUDAToolkit_ROOT, and build again",
-      library));
-}
 
 fs::path preloadable_collector(const RecordOptions& options, const Spool& spool) {
   fs::path folder =

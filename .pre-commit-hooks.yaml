@@ -1,7 +1,8 @@
 - id: trainlint
   name: trainlint
   description: Find what makes LibTorch C++ training slow or wrong
-  # Runs the trainlint on PATH. Without one, the first run builds it.
+  # Runs the archive that TRAINLINT_PACKAGE names, or the trainlint on PATH. With neither, the first
+  # run builds it.
   entry: dev hook
   language: script
   files: '(?i)\.(cpp|cc|cxx|c\+\+|cu|h|hpp|hh|hxx|h\+\+|cuh|inl|ipp|tpp|tcc)$'

@@ -32,6 +32,11 @@ elseif(TRAINLINT_LIBTORCH_INCLUDE)
   endif()
 endif()
 
+if(TRAINLINT_PORTABLE)
+  include(cmake/packaging/Bundle.cmake)
+  return()
+endif()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The trainlint developers" CACHE STRING "The package's maintainer")
 set(CPACK_STRIP_FILES ON)

@@ -83,6 +83,11 @@ if lit_config.params.get("full"):
 if older := lit_config.params.get("older_libtorch"):
     config.available_features.add("older-libtorch")
     config.substitutions.append(("%older_libtorch", older))
+if conda := lit_config.params.get("conda"):
+    config.available_features.add("conda")
+    config.substitutions += [("%conda", conda), ("%deps", for_dev["TRAINLINT_DEPS"])]
+if Path(for_dev["TRAINLINT_DEPS"], "debian-11").is_dir() and shutil.which("bwrap"):
+    config.available_features.add("debian-11")
 if Path("/usr/include/ATen").is_dir():
     config.available_features.add("system-libtorch")
 if libtorch != Path("/usr/include"):

@@ -1,6 +1,11 @@
 add_library(trainlint_handover STATIC handover.cpp)
 target_link_libraries(trainlint_handover PUBLIC trainlint_support)
 
+# A plugin must share its Clang with its host, and the portable build has a private one.
+if(TRAINLINT_PORTABLE)
+  return()
+endif()
+
 add_library(trainlint_host_compiler STATIC host_compiler.cpp)
 target_link_libraries(trainlint_host_compiler PUBLIC trainlint_pipeline trainlint_clang ${CMAKE_DL_LIBS})
 

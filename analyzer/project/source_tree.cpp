@@ -9,6 +9,7 @@
 #include <array>
 
 #include "analyzer/project/git.h"
+#include "analyzer/project/installation.h"
 #include "analyzer/support/paths.h"
 
 namespace trainlint::project {
@@ -49,7 +50,7 @@ bool is_generated_or_installed(const std::string& folder) {
     return true;
   }
   return is_build_folder(folder) || paths::exists(folder + "/pyvenv.cfg") ||
-         paths::exists(folder + "/conda-meta");
+         paths::exists(folder + "/conda-meta") || paths::exists(Installation{folder}.worker());
 }
 
 class Walker {

@@ -17,6 +17,7 @@ target_link_libraries(probe_collector_core PUBLIC probe_base Threads::Threads ${
 
 # FindCUDAToolkit would insist on parts of the toolkit that the collector does not use.
 option(TRAINLINT_FIND_CUPTI "Look for CUPTI, to build the probe's collector" ON)
+set(TRAINLINT_SPARE_CUDA "" CACHE PATH "A prefix with the headers that the host's toolkit lacks")
 if(TRAINLINT_FIND_CUPTI)
   find_program(NVCC_PROGRAM nvcc)
   if(NVCC_PROGRAM)
@@ -25,12 +26,13 @@ if(TRAINLINT_FIND_CUPTI)
   endif()
   set(roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH}
     ${nvcc_root} /usr/local/cuda /opt/cuda)
+  find_library(CUPTI_LIBRARY NAMES cupti libcupti.so.13 libcupti.so.12 NAMES_PER_DIR
+    HINTS ${roots} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
+  list(APPEND roots ${TRAINLINT_SPARE_CUDA})
   set(headers include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
   find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${roots} PATH_SUFFIXES ${headers})
   find_path(CUDA_DRIVER_INCLUDE_DIR cuda.h HINTS ${roots} PATH_SUFFIXES ${headers})
   find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${roots} PATH_SUFFIXES ${headers})
-  find_library(CUPTI_LIBRARY NAMES cupti libcupti.so.13 libcupti.so.12 NAMES_PER_DIR
-    HINTS ${roots} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
 endif()
 
 add_library(trainlint-collector MODULE

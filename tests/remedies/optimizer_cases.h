@@ -247,7 +247,8 @@ CASE(a_recurrent_model_learns_in_fp16_without_waiting) {
     };
     for (int i = 0; i < 150; ++i) step();
     EXPECT(!waits_for_gpu(step));
-    EXPECT(scaler.get_scale() < (1 << 26) && (losses.back() < losses.front() / 2).item<bool>());
+    TORCH_CHECK(scaler.get_scale() < (1 << 26) && (losses.back() < losses.front() / 2).item<bool>(),
+                "optimizer ", choice, " ends at scale ", scaler.get_scale(), " and takes the loss from ", losses.front().item(), " to ", losses.back().item());
   }
 }
 

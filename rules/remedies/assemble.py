@@ -24,31 +24,38 @@ PUBLIC_PARTS = (
 )
 OPENING = """\
 // What LibTorch's C++ frontend lacks for fast training. It works without a GPU and in a CPU build,
-// from LibTorch 1.13 and C++14 on. From trainlint; copy and change it freely.
+// from LibTorch 1.13 and C++14 on. Generated from trainlint's rules/remedies/parts; copy it, and
+// change your copy freely.
 
 // Not '#pragma once': a project may hold several copies.
 #ifndef TRAINLINT_REMEDIES_H
 #define TRAINLINT_REMEDIES_H
 """
-OWN_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+# What a part starts with. Conditional includes come later, and stay where they are.
+PREAMBLE = re.compile(r"#pragma once\n(?:#include .*\n|\n)*")
 
 
-def add_part(name: str, texts: dict[str, str]) -> None:
-    if name in texts:
+def add_part(name: str, bodies: dict[str, str], includes: set[str]) -> None:
+    if name in bodies:
         return
     text = (FOLDER / "parts" / name).read_text()
-    for needed in OWN_INCLUDE.findall(text):
-        add_part(needed, texts)
-    text = OWN_INCLUDE.sub("", text.removeprefix("#pragma once\n"))
-    texts[name] = re.sub(r"\n{3,}", "\n\n", text).strip()
+    preamble = PREAMBLE.match(text)
+    assert preamble, f"{name} must start with '#pragma once'"
+    includes.update(re.findall(r"#include <.+>", preamble[0]))
+    for needed in re.findall(r'#include "(.+)"', preamble[0]):
+        add_part(needed, bodies, includes)
+    bodies[name] = text[preamble.end() :]
 
 
 def assemble() -> str:
-    texts: dict[str, str] = {}
+    bodies: dict[str, str] = {}
+    includes: set[str] = set()
     for name in PUBLIC_PARTS:
-        add_part(name, texts)
-    sections = [f"// --- {name} ---\n\n{text}\n" for name, text in texts.items()]
-    return "\n".join([OPENING, *sections, "#endif  // TRAINLINT_REMEDIES_H\n"])
+        add_part(name, bodies, includes)
+    libtorch = {line for line in includes if line.endswith(".h>")}
+    blocks = ["\n".join(sorted(group)) + "\n" for group in (libtorch, includes - libtorch)]
+    blocks += [f"// --- {name} ---\n\n{body}" for name, body in bodies.items()]
+    return "\n".join([OPENING, *blocks, "#endif  // TRAINLINT_REMEDIES_H\n"])
 
 
 def main() -> int:

@@ -1,18 +1,56 @@
 // What LibTorch's C++ frontend lacks for fast training. It works without a GPU and in a CPU build,
-// from LibTorch 1.13 and C++14 on. From trainlint; copy and change it freely.
+// from LibTorch 1.13 and C++14 on. Generated from trainlint's rules/remedies/parts; copy it, and
+// change your copy freely.
 
 // Not '#pragma once': a project may hold several copies.
 #ifndef TRAINLINT_REMEDIES_H
 #define TRAINLINT_REMEDIES_H
 
-// --- basics.h ---
-
+#include <ATen/ThreadLocalState.h>
+#include <ATen/autocast_mode.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <ATen/record_function.h>
+#include <c10/core/StreamGuard.h>
+#include <c10/util/ScopeExit.h>
+#include <c10/util/hash.h>
+#include <torch/csrc/autograd/engine.h>
+#include <torch/csrc/autograd/functions/utils.h>
+#include <torch/csrc/autograd/graph_task.h>
 #include <torch/torch.h>
 
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <condition_variable>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <initializer_list>
+#include <iostream>
+#include <iterator>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <tuple>
 #include <type_traits>
+#include <typeinfo>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
+
+// --- basics.h ---
 
 #define TRAINLINT_TORCH_AT_LEAST(major, minor) \
   (TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= (major) * 100 + (minor))
@@ -59,14 +97,6 @@ inline c10::Stream current_stream(const torch::Device& device) {
 }  // namespace trainlint
 
 // --- autocast.h ---
-
-#include <ATen/autocast_mode.h>
-#include <ATen/detail/CUDAHooksInterface.h>
-
-#include <initializer_list>
-#include <tuple>
-#include <utility>
-#include <vector>
 
 namespace trainlint {
 
@@ -212,8 +242,6 @@ void to_channels_last(torch::nn::ModuleHolder<Contained>& holder) {
 
 // --- gradient_norm.h ---
 
-#include <vector>
-
 namespace trainlint {
 namespace detail {
 
@@ -326,10 +354,6 @@ class RunningMean {
 
 // --- timing.h ---
 
-#include <ATen/detail/CUDAHooksInterface.h>
-
-#include <chrono>
-
 namespace trainlint {
 
 /// Waits for the work queued on a device. On the CPU there is none.
@@ -400,16 +424,6 @@ inline torch::Tensor upload(const torch::Tensor& tensor, const torch::Device& de
 }  // namespace trainlint
 
 // --- tensor_tree.h ---
-
-#include <cstdint>
-#include <cstring>
-#include <functional>
-#include <initializer_list>
-#include <string>
-#include <tuple>
-#include <type_traits>
-#include <utility>
-#include <vector>
 
 namespace trainlint {
 namespace detail {
@@ -525,20 +539,6 @@ Value filled(Value value, const Tensors& tensors) {
 }  // namespace trainlint
 
 // --- prefetch.h ---
-
-#include <ATen/ThreadLocalState.h>
-#include <c10/core/StreamGuard.h>
-
-#include <condition_variable>
-#include <deque>
-#include <exception>
-#include <functional>
-#include <iterator>
-#include <memory>
-#include <mutex>
-#include <thread>
-#include <type_traits>
-#include <utility>
 
 namespace trainlint {
 namespace detail {
@@ -699,15 +699,10 @@ Prefetcher<Batch> prefetch_calls(MakeBatch make_batch, const torch::Device& devi
 
 // --- parameter_updates.h ---
 
-#include <map>
-#include <set>
-#include <utility>
-#include <vector>
-
 namespace trainlint {
 namespace detail {
 
-inline const Tensors& parameters_of(const Tensors& tensors) { return tensors; }
+inline Tensors parameters_of(const Tensors& tensors) { return tensors; }
 template <typename Module>
 auto parameters_of(const Module& module) -> decltype(module_pointer(module)->parameters()) {
   return module_pointer(module)->parameters();
@@ -761,16 +756,6 @@ void update_moving_average(const Average& average, const Source& source, double 
 }  // namespace trainlint
 
 // --- fused_optimizer.h ---
-
-#include <algorithm>
-#include <array>
-#include <functional>
-#include <memory>
-#include <sstream>
-#include <string>
-#include <unordered_map>
-#include <utility>
-#include <vector>
 
 namespace trainlint {
 namespace detail {
@@ -1027,7 +1012,8 @@ class FusedOptimizer : public Rule::Optimizer, public SkipsOnDevice {
     }
     const torch::Tensor steps = earlier + (batch.overflowed == 0);
     for (const torch::Tensor& parameter : batch.parameters) {
-      step_counts_[parameter.unsafeGetTensorImpl()] = {parameter, steps};
+      const void* const key = parameter.unsafeGetTensorImpl();
+      step_counts_[key] = {parameter, steps};
     }
   }
 
@@ -1051,11 +1037,6 @@ class FusedOptimizer : public Rule::Optimizer, public SkipsOnDevice {
 }  // namespace trainlint
 
 // --- optimizers.h ---
-
-#include <array>
-#include <cmath>
-#include <tuple>
-#include <type_traits>
 
 namespace trainlint {
 namespace detail {
@@ -1237,12 +1218,6 @@ using FusedRMSprop = detail::FusedOptimizer<detail::RmspropRule>;
 
 // --- grad_scaler.h ---
 
-#include <functional>
-#include <map>
-#include <set>
-#include <utility>
-#include <vector>
-
 namespace trainlint {
 
 struct GradScalerOptions {
@@ -1413,11 +1388,6 @@ class GradScaler {
 
 // --- call_boundary.h ---
 
-#include <map>
-#include <unordered_set>
-#include <utility>
-#include <vector>
-
 namespace trainlint {
 namespace detail {
 
@@ -1512,19 +1482,6 @@ class CallBoundary {
 }  // namespace trainlint
 
 // --- call_trace.h ---
-
-#include <ATen/core/dispatch/Dispatcher.h>
-#include <ATen/record_function.h>
-#include <c10/util/hash.h>
-
-#include <atomic>
-#include <cstring>
-#include <functional>
-#include <memory>
-#include <string>
-#include <thread>
-#include <unordered_map>
-#include <vector>
 
 #if TRAINLINT_TORCH_AT_LEAST(2, 1)
 namespace trainlint {
@@ -1809,22 +1766,6 @@ class CallTracer {
 
 // --- cuda_recorder.h ---
 
-#include <ATen/record_function.h>
-#include <c10/core/StreamGuard.h>
-#include <torch/csrc/autograd/graph_task.h>
-
-#include <algorithm>
-#include <chrono>
-#include <condition_variable>
-#include <exception>
-#include <functional>
-#include <memory>
-#include <mutex>
-#include <stdexcept>
-#include <string>
-#include <thread>
-#include <vector>
-
 // Only a CUDA build of LibTorch has the first header, and its CMake package supplies the second.
 #if TRAINLINT_TORCH_AT_LEAST(2, 1) && !defined(TRAINLINT_NO_CUDA_GRAPHS) && \
     __has_include(<c10/cuda/impl/cuda_cmake_macros.h>) && __has_include(<cuda_runtime_api.h>)
@@ -2059,17 +2000,6 @@ inline Recorder recorder_for(const torch::Device& device) {
 #endif
 
 // --- call_graph.h ---
-
-#include <c10/util/ScopeExit.h>
-
-#include <algorithm>
-#include <functional>
-#include <map>
-#include <memory>
-#include <set>
-#include <string>
-#include <utility>
-#include <vector>
 
 #if TRAINLINT_TORCH_AT_LEAST(2, 1)
 namespace trainlint {
@@ -2317,20 +2247,6 @@ class CallGraph {
 
 // --- replay_node.h ---
 
-#include <c10/util/ScopeExit.h>
-#include <torch/csrc/autograd/engine.h>
-#include <torch/csrc/autograd/functions/utils.h>
-#include <torch/csrc/autograd/graph_task.h>
-
-#include <algorithm>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <set>
-#include <string>
-#include <utility>
-#include <vector>
-
 #if TRAINLINT_TORCH_AT_LEAST(2, 1)
 namespace trainlint {
 namespace detail {
@@ -2364,9 +2280,10 @@ class BackwardUses : public std::enable_shared_from_this<BackwardUses> {
     for (torch::Tensor& output : outputs) {
       if (!takes_gradient(output)) continue;
       output = output.clone();
-      output.register_hook([uses = shared_from_this(), passes, count, index](torch::Tensor grad) {
-        if (grad.defined()) uses->note_output(passes, count, index);
-      });
+      output.register_hook(
+          [uses = shared_from_this(), passes, count, index](const torch::Tensor& grad) {
+            if (grad.defined()) uses->note_output(passes, count, index);
+          });
       ++index;
     }
   }
@@ -2580,14 +2497,6 @@ inline FlatResult replay(const std::shared_ptr<CallGraph>& graph, const FlatCall
 
 // --- call_variant.h ---
 
-#include <algorithm>
-#include <functional>
-#include <memory>
-#include <set>
-#include <string>
-#include <utility>
-#include <vector>
-
 #if TRAINLINT_TORCH_AT_LEAST(2, 1)
 namespace trainlint {
 namespace detail {
@@ -2601,7 +2510,11 @@ class CallVariant {
   /// `call` counts the calls of all variants. Between two phases, such as training and validation,
   /// a program often changes something on the host.
   void note_use(uint64_t call) {
-    if (is_steady_ && call - last_use_ > kCallsBetweenPhases) is_in_doubt_ = true;
+    if (is_steady_ && call - last_use_ > calls_between_phases_) {
+      is_in_doubt_ = true;
+      // Otherwise a call that comes only now and then would always be traced.
+      if (unchecked_replays_ == 0) calls_between_phases_ *= 2;
+    }
     last_use_ = call;
   }
   [[nodiscard]] uint64_t last_use() const { return last_use_; }
@@ -2680,7 +2593,6 @@ class CallVariant {
  private:
   static constexpr size_t kMostPatterns = 4;
   static constexpr size_t kMostHandleCounts = 16;
-  static constexpr uint64_t kCallsBetweenPhases = 16;
   static constexpr int kMostMoves = 3;
   static constexpr uint64_t kCallsWithoutBackward = 32;
   static constexpr uint64_t kReplaysBetweenChecks = 512;
@@ -2728,6 +2640,7 @@ class CallVariant {
   std::vector<size_t> handles_;
   std::set<std::vector<size_t>> checked_handles_;
   uint64_t last_use_ = 0;
+  uint64_t calls_between_phases_ = 16;
   uint64_t calls_ = 0;
   uint64_t untraced_calls_ = 1;
   uint64_t replays_ = 0;
@@ -2744,18 +2657,6 @@ class CallVariant {
 #endif
 
 // --- graph_cache.h ---
-
-#include <algorithm>
-#include <atomic>
-#include <cstdlib>
-#include <iostream>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <set>
-#include <string>
-#include <utility>
-#include <vector>
 
 #if TRAINLINT_TORCH_AT_LEAST(2, 1)
 namespace trainlint {
@@ -3022,16 +2923,6 @@ inline std::shared_ptr<GraphCache> graphs_of(const torch::nn::Module& module) {
 #endif
 
 // --- graphed.h ---
-
-#include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <tuple>
-#include <type_traits>
-#include <typeinfo>
-#include <utility>
-#include <vector>
 
 namespace trainlint {
 namespace detail {

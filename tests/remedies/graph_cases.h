@@ -250,6 +250,21 @@ CASE(graph_follows_a_change_on_the_host_between_phases) {
   });
 }
 
+CASE(graph_replays_a_call_that_comes_now_and_then) {
+  compare(3, "", [](Run& run) {
+    torch::nn::Linear policy = linear();
+    for (int update = 0; update < 7; ++update) {
+      for (int step = 0; step < 20; ++step) {
+        const torch::NoGradGuard no_grad;
+        run.keep(graphed(policy)(noise({1, 3})));
+      }
+      const uint64_t before = graphed(policy).replays();
+      run.train(*policy, graphed(policy)(noise({20, 3})));
+      run.replays += graphed(policy).replays() - before;
+    }
+  });
+}
+
 CASE(graph_follows_a_weight_that_is_replaced_while_others_are_collected) {
   Tensors collected;
   compare_steps(14, 6, "", [&](Run& run, Net& net, int step) {

@@ -1,6 +1,7 @@
 // The fused optimizers and the loss scaler, step by step beside LibTorch's optimizers.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -185,7 +186,7 @@ CASE(the_scaler_skips_just_the_steps_that_overflow) {
         set_gradients(theirs, step);
         set_gradients(ours, step, scales[step]);
         if (step == 0 || step == 1 || step == 5) {
-          ours[1].grad()[0].fill_(step == 1 ? infinity : infinity - infinity);
+          ours[1].grad()[0].fill_(step == 1 ? infinity : std::nan(""));
         } else {
           plain->step();
         }
@@ -228,10 +229,12 @@ CASE(the_scaler_is_saved_and_names_misuse) {
 
 CASE(a_recurrent_model_learns_in_fp16_without_waiting) {
   if (!on_gpu()) return;
-  for (const size_t choice : {2, 4, 5, 7, 10}) {
+  // Gives the first loss, the last loss and the last scale.
+  const auto train = [](const MakeOptimizer& make, bool fused) {
+    torch::manual_seed(0);
     torch::nn::LSTM lstm(16, 16);
     lstm->to(test_device());
-    const auto optimizer = every_option()[choice](true, lstm->parameters());
+    const auto optimizer = make(fused, lstm->parameters());
     trainlint::GradScaler scaler(trainlint::GradScalerOptions().init_scale(1 << 26));
     const Tensor input = noise({5, 8, 16});
     Tensors losses;
@@ -246,9 +249,13 @@ CASE(a_recurrent_model_learns_in_fp16_without_waiting) {
       losses.push_back(loss.detach());
     };
     for (int i = 0; i < 150; ++i) step();
-    EXPECT(!waits_for_gpu(step));
-    TORCH_CHECK(scaler.get_scale() < (1 << 26) && (losses.back() < losses.front() / 2).item<bool>(),
-                "optimizer ", choice, " ends at scale ", scaler.get_scale(), " and takes the loss from ", losses.front().item(), " to ", losses.back().item());
+    EXPECT(waits_for_gpu(step) == !fused);
+    return Tensors{losses.front(), losses.back(), torch::full({}, scaler.get_scale())};
+  };
+  for (const size_t choice : {2, 4, 5, 7, 10}) {
+    const Tensors fused = train(every_option()[choice], true);
+    expect_close(fused, train(every_option()[choice], false), 1e-4);
+    EXPECT((fused[1] < fused[0] / 2).item<bool>() && fused[2].item<float>() < (1 << 26));
   }
 }
 

@@ -26,7 +26,11 @@ class CallVariant {
   /// `call` counts the calls of all variants. Between two phases, such as training and validation,
   /// a program often changes something on the host.
   void note_use(uint64_t call) {
-    if (is_steady_ && call - last_use_ > kCallsBetweenPhases) is_in_doubt_ = true;
+    if (is_steady_ && call - last_use_ > calls_between_phases_) {
+      is_in_doubt_ = true;
+      // Otherwise a call that comes only now and then would always be traced.
+      if (unchecked_replays_ == 0) calls_between_phases_ *= 2;
+    }
     last_use_ = call;
   }
   [[nodiscard]] uint64_t last_use() const { return last_use_; }
@@ -105,7 +109,6 @@ class CallVariant {
  private:
   static constexpr size_t kMostPatterns = 4;
   static constexpr size_t kMostHandleCounts = 16;
-  static constexpr uint64_t kCallsBetweenPhases = 16;
   static constexpr int kMostMoves = 3;
   static constexpr uint64_t kCallsWithoutBackward = 32;
   static constexpr uint64_t kReplaysBetweenChecks = 512;
@@ -153,6 +156,7 @@ class CallVariant {
   std::vector<size_t> handles_;
   std::set<std::vector<size_t>> checked_handles_;
   uint64_t last_use_ = 0;
+  uint64_t calls_between_phases_ = 16;
   uint64_t calls_ = 0;
   uint64_t untraced_calls_ = 1;
   uint64_t replays_ = 0;

@@ -267,7 +267,8 @@ class FusedOptimizer : public Rule::Optimizer, public SkipsOnDevice {
     }
     const torch::Tensor steps = earlier + (batch.overflowed == 0);
     for (const torch::Tensor& parameter : batch.parameters) {
-      step_counts_[parameter.unsafeGetTensorImpl()] = {parameter, steps};
+      const void* const key = parameter.unsafeGetTensorImpl();
+      step_counts_[key] = {parameter, steps};
     }
   }
 

@@ -10,7 +10,7 @@
 namespace trainlint {
 namespace detail {
 
-inline const Tensors& parameters_of(const Tensors& tensors) { return tensors; }
+inline Tensors parameters_of(const Tensors& tensors) { return tensors; }
 template <typename Module>
 auto parameters_of(const Module& module) -> decltype(module_pointer(module)->parameters()) {
   return module_pointer(module)->parameters();

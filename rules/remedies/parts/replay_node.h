@@ -52,9 +52,10 @@ class BackwardUses : public std::enable_shared_from_this<BackwardUses> {
     for (torch::Tensor& output : outputs) {
       if (!takes_gradient(output)) continue;
       output = output.clone();
-      output.register_hook([uses = shared_from_this(), passes, count, index](torch::Tensor grad) {
-        if (grad.defined()) uses->note_output(passes, count, index);
-      });
+      output.register_hook(
+          [uses = shared_from_this(), passes, count, index](const torch::Tensor& grad) {
+            if (grad.defined()) uses->note_output(passes, count, index);
+          });
       ++index;
     }
   }

@@ -1,52 +1,9 @@
+include(${PROJECT_SOURCE_DIR}/cmake/RuleList.cmake)
+
 add_library(trainlint_rules STATIC
-  catalogue.cpp
-  check.cpp
-  reporter.cpp
-  autocast_unsafe_op.cpp
-  backward_in_autocast.cpp
-  benchmark_without_warmup.cpp
-  blocking_transfer.cpp
-  clip_before_unscale.cpp
-  conv_bias_before_norm.cpp
-  conv_not_channels_last.cpp
-  cpu_tensor_then_move.cpp
-  cudnn_benchmark_off.cpp
-  debug_mode_in_training.cpp
-  discarded_tensor_result.cpp
-  elementwise_host_access.cpp
-  empty_cache_in_step.cpp
-  eval_without_no_grad.cpp
-  fp16_without_scaling.cpp
-  fp32_cast_in_autocast.cpp
-  graph_retained_across_steps.cpp
-  loader_no_workers.cpp
-  loop_invariant_tensor.cpp
-  missing_autocast.cpp
-  missing_zero_grad.cpp
-  rebuilt_in_loop.cpp
-  redundant_sync.cpp
-  repeat_before_matmul.cpp
-  stale_autocast_cache.cpp
-  sync_in_step.cpp
-  tf32_disabled.cpp
-  train_in_eval_mode.cpp
-  unaligned_dims.cpp
-  unregistered_module.cpp
-  unsynced_timer.cpp
-  fixes/add_autocast.cpp
-  fixes/add_no_grad_guard.cpp
-  fixes/clear_autocast_cache.cpp
-  fixes/clip_without_waiting.cpp
-  fixes/convert_to_channels_last.cpp
-  fixes/create_on_device.cpp
-  fixes/drop_cast.cpp
-  fixes/drop_conv_bias.cpp
-  fixes/editor.cpp
-  fixes/editor_statements.cpp
-  fixes/pin_upload.cpp
-  fixes/shared_fixes.cpp
-  fixes/source_text.cpp
-  fixes/sum_on_device.cpp
-  fixes/synchronize_timer.cpp
-  fixes/syntax.cpp)
-target_link_libraries(trainlint_rules PUBLIC trainlint_analysis trainlint_support)
+  catalogue.cpp check.cpp merge.cpp reporter.cpp
+  fixes/editor.cpp fixes/editor_statements.cpp fixes/shared_fixes.cpp fixes/source_text.cpp
+  fixes/syntax.cpp
+  why/explain.cpp why/tensor_origins.cpp
+  ${TRAINLINT_RULE_SOURCES})
+target_link_libraries(trainlint_rules PUBLIC trainlint_analysis trainlint_support trainlint_rule_list)

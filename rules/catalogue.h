@@ -1,47 +1,46 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "analyzer/analysis/input.h"
-#include "analyzer/support/files.h"
+#include "analyzer/analysis/facts/loop_roles.h"
 #include "rules/finding.h"
 
 namespace trainlint::rules {
 
 class Reporter;
 
+/// Each is a folder of rules/.
+enum class Category : uint8_t { kWaits, kTiming, kKernels, kWaste, kCorrectness };
+
+std::string_view name_of(Category category);
+
+/// A safe fix cannot make a correct program wrong.
+enum class FixKind : uint8_t { kNone, kSafe, kUnsafe };
+
+/// For a rule that also looks at code outside every loop.
+inline constexpr analysis::LoopRoles kAnywhere = UINT8_MAX;
+
+/// A rule's record. It stands at the end of the rule's source file.
 struct Rule {
   std::string_view name;
   Level level;  ///< Rules of level advice are off unless selected.
+  Category category = Category::kCorrectness;
+  analysis::LoopRoles roles = kAnywhere;  ///< The loops that it looks into.
+  FixKind fix = FixKind::kNone;
   std::string_view summary;
-  void (*check)(Reporter&);
+  void (*check)(Reporter&) = nullptr;
 };
 
-/// Every rule, in the order in which the manual lists them.
+/// Every rule, by category and then by name.
 std::span<const Rule> catalogue();
 
 /// Reported like a rule, but not in the catalogue: it has no check, and no pattern selects it.
-inline constexpr Rule kUnusedNolint{"unused-nolint", Level::kWarning,
-                                    "A NOLINT comment silences nothing", nullptr};
+inline constexpr Rule kUnusedNolint{.name = "unused-nolint",
+                                    .level = Level::kWarning,
+                                    .summary = "A NOLINT comment silences nothing"};
 
 /// The rule that a finding names, which may be `kUnusedNolint`; null for any other name.
 const Rule* find_rule(std::string_view name);
-
-struct Results {
-  /// Sorted by place, one per rule and line.
-  std::vector<Finding> findings;
-  /// Each training loop or loopless step function, once.
-  std::vector<SourcePosition> training_loops;
-  /// Entry points whose analysis hit a limit; each note says which.
-  std::vector<Note> unfinished;
-};
-
-/// Links the units into programs, derives their facts and runs the given rules over them. Fixes
-/// read the text of the files that they edit.
-Results check(const analysis::Input& input, std::span<const Rule* const> rules,
-              const UnsavedFiles& unsaved = {});
 
 }  // namespace trainlint::rules

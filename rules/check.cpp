@@ -1,55 +1,72 @@
-#include <algorithm>
-#include <map>
-#include <set>
+#include "rules/check.h"
 
-#include "analyzer/analysis/programs.h"
-#include "rules/catalogue.h"
-#include "rules/fixes/shared_fixes.h"
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
+
 #include "rules/reporter.h"
+#include "rules/why/explain.h"
 
 namespace trainlint::rules {
+namespace {
 
-Results check(const analysis::Input& input, std::span<const Rule* const> rules,
-              const UnsavedFiles& unsaved) {
-  // Of the findings for one rule and line, the gravest from the earliest program stays.
-  std::map<std::tuple<std::string, uint32_t, std::string>, std::pair<size_t, Finding>> by_line;
-  fixes::SharedFixes shared_fixes;
-  fixes::Sources sources(unsaved);
-  std::set<SourcePosition> loops;
-  std::set<SourcePosition> unfinished;
-  analysis::for_each_program(input, [&](size_t program, const Facts& facts) {
-    std::vector<Finding> found;
-    for (const Rule* rule : rules) {
-      Reporter reporter(facts, *rule, sources, found);
-      rule->check(reporter);
-    }
-    shared_fixes.add_program(facts.run(), found);
-    for (Finding& finding : found) {
-      if (finding.at.line == 0) continue;
-      const auto [entry, is_new] =
-          by_line.try_emplace({finding.at.file, finding.at.line, finding.rule});
-      const auto& [earlier_program, earlier] = entry->second;
-      if (is_new || finding.level > earlier.level ||
-          (finding.level == earlier.level && program < earlier_program)) {
-        entry->second = {program, std::move(finding)};
-      }
-    }
-    for (const BatchLoop& step : facts.steps()) loops.insert(position_of_loop(facts, step.scope));
-    if (facts.run().is_unfinished) {
-      const analysis::FunctionRef entry = facts.run().entry.function;
-      unfinished.insert({entry.file(), entry->at.line, entry->at.column, entry->at.length});
-    }
-  });
-
-  Results results{.training_loops = {loops.begin(), loops.end()}};
-  for (auto& entry : by_line) results.findings.push_back(std::move(entry.second.second));
-  for (Finding& finding : results.findings) finding.fix = shared_fixes.fix_for(finding);
-  std::ranges::stable_sort(results.findings, {}, &Finding::at);
-  for (const SourcePosition& entry : unfinished) {
-    results.unfinished.push_back(
-        {entry, "the program that starts here is too large to follow to its end"});
+std::map<std::string, std::vector<PackedPlace>> places_of(const analysis::Run& run) {
+  std::map<std::string, std::vector<PackedPlace>> places;
+  llvm::DenseSet<const ir::Node*> nodes;
+  const auto add = [&](const Site& site) {
+    if (site.node == nullptr || !nodes.insert(site.node).second) return;
+    places[fixes::file_of(site)].push_back(packed_place(site.node->at.line, site.node->at.column));
+  };
+  for (const Operation& operation : run.operations) add(operation.site);
+  for (const analysis::Scope& scope : run.scopes) add(scope.site);
+  for (const analysis::BuiltLayer& layer : run.layers) add(layer.birth.site);
+  for (std::vector<PackedPlace>& in_file : llvm::make_second_range(places)) {
+    llvm::sort(in_file);
+    in_file.erase(llvm::unique(in_file), in_file.end());
   }
-  return results;
+  return places;
+}
+
+/// Of a rule's findings at one place only the first of the gravest can be shown, and they all have
+/// the same fix.
+void drop_repeats(std::vector<Finding>& findings) {
+  std::map<std::pair<SourcePosition, std::string>, Level> gravest;
+  std::erase_if(findings, [&](const Finding& finding) {
+    const auto [known, is_new] = gravest.try_emplace({finding.at, finding.rule}, finding.level);
+    if (!is_new && finding.level <= known->second) return true;
+    known->second = finding.level;
+    return finding.at.line == 0;
+  });
+}
+
+}  // namespace
+
+Note describe_entry(const analysis::EntryPoint& entry) {
+  const analysis::FunctionRef function = entry.function;
+  return {{function.file(), function->at.line, function->at.column, function->at.length},
+          analysis::without_template_arguments(function->name)};
+}
+
+ProgramResult check(const Facts& facts, analysis::HostCode& host_code,
+                    std::span<const Rule* const> rules, const UnsavedFiles& unsaved,
+                    const std::optional<analysis::SourceLine>& watched) {
+  ProgramResult result{.entry = describe_entry(facts.run().entry),
+                       .places_run = places_of(facts.run())};
+  if (watched) result.why = why::explain(facts, host_code, *watched);
+  fixes::Sources sources(unsaved);
+  for (const Rule* rule : rules) {
+    Reporter reporter(facts, *rule, sources, watched);
+    rule->check(reporter);
+    llvm::append_range(result.why, reporter.remarks());
+    for (Finding& finding : std::move(reporter).take_findings()) {
+      result.findings.push_back(std::move(finding));
+    }
+  }
+  drop_repeats(result.findings);
+  for (const BatchLoop& step : facts.steps()) {
+    result.training_loops.push_back(position_of_loop(facts, step.scope));
+  }
+  if (facts.run().is_unfinished) result.unfinished = "is too large to follow to its end";
+  return result;
 }
 
 }  // namespace trainlint::rules

@@ -1,12 +1,12 @@
 #include "rules/reporter.h"
 
+#include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace trainlint::rules {
 namespace {
 
 using analysis::Scope;
-using analysis::ScopeKind;
 
 SourcePosition position_of(const ir::Unit& unit, const ir::Location& at) {
   return {unit.files[at.file], at.line, at.column, at.length};
@@ -24,8 +24,8 @@ SourcePosition position_of(const Site& site) {
 
 SourcePosition position_of_loop(const Facts& facts, ScopeId loop) {
   const analysis::FunctionRef entry = facts.run().entry.function;
-  return facts.scope(loop).is_outside ? position_of(*entry.unit, entry->at)
-                                      : position_of(facts.scope(loop).site);
+  return facts.scope(loop).is_unseen_loop() ? position_of(*entry.unit, entry->at)
+                                            : position_of(facts.scope(loop).site);
 }
 
 EvidenceSite evidence_of(std::string role, const Site& site) {
@@ -38,6 +38,71 @@ EvidenceSite evidence_of(std::string role, const Site& site) {
     }
   }
   return evidence;
+}
+
+bool Reporter::is_watched(const Site& site) const {
+  return watched_ && site.node != nullptr && watched_->holds(*site.unit, site.node->at);
+}
+
+void Reporter::add_remark(Silence answer) {
+  WhyLine line{1, fmt::format("{} is silent, because {}", rule_.name, answer)};
+  if (answer == kReported) {
+    const Finding& finding = findings_.back();
+    line = {1, fmt::format("{} reports: {}", rule_.name, finding.message), finding.at};
+  }
+  const auto is_same = [&](const WhyLine& known) {
+    return known.text == line.text && on_same_line(known.at, line.at);
+  };
+  if (llvm::none_of(remarks_, is_same)) remarks_.push_back(std::move(line));
+}
+
+void Reporter::remark(const Site& site, Silence answer) {
+  if (is_watched(site)) add_remark(answer);
+}
+
+void Reporter::remark_outside_loops(const Site& site, ScopeId loop) {
+  if (!is_watched(site) || (loop != 0 && (*facts_.role_of(loop) & rule_.roles) != 0)) return;
+  std::vector<std::string_view> roles;
+  for (const analysis::LoopRole role : {kTraining, kEpochs, kEvaluation, kServing}) {
+    if ((role & rule_.roles) != 0) roles.push_back(name_of(role));
+  }
+  add_remark(fmt::format("it is not directly in a {}", fmt::join(roles, " or ")));
+}
+
+void Reporter::judge_operations(OperationFilter is_candidate,
+                                llvm::function_ref<Silence(Reporter&, const Operation&)> judge) {
+  for (const Operation& operation : llvm::drop_begin(facts_.run().operations)) {
+    if (is_candidate(operation)) remark(operation.site, judge(*this, operation));
+  }
+}
+
+void Reporter::judge_operations_in_loops(
+    OperationFilter is_candidate,
+    llvm::function_ref<Silence(Reporter&, const BatchLoop&, const Operation&)> judge) {
+  for (const BatchLoop& loop : loops()) {
+    for (const Operation* operation : loop.operations) {
+      if (is_candidate(*operation)) remark(operation->site, judge(*this, loop, *operation));
+    }
+  }
+  if (!watched_) return;
+  for (const Operation& operation : llvm::drop_begin(facts_.run().operations)) {
+    if (is_candidate(operation)) {
+      remark_outside_loops(operation.site, facts_.batch_loop_around(operation.scope));
+    }
+  }
+}
+
+void Reporter::judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge) {
+  // Training loops come first, so that a fault that several loops share is reported in one of them.
+  for (const bool in_training : {true, false}) {
+    for (const BatchLoop& loop : loops()) {
+      if ((loop.role == kTraining) != in_training) continue;
+      const Silence answer = judge(*this, loop);
+      remark(facts_.scope(loop.scope).site, answer);
+      for (const ModelCall& call : loop.model_calls) remark(call.site, answer);
+    }
+  }
+  for (const ModelCall& call : facts_.model_calls()) remark_outside_loops(call.site, call.loop);
 }
 
 void Reporter::note(Finding& finding, const Site& site, std::string message) {
@@ -62,6 +127,7 @@ Finding& Reporter::report(const Site& site, ScopeId scope, ScopeId loop, std::st
     if (loop == 0 && facts_.is_inside(scope, candidate.scope)) loop = candidate.scope;
   }
   if (loop != 0) add_path(finding, scope, loop);
+  remark(site, kReported);
   return finding;
 }
 
@@ -71,7 +137,7 @@ void Reporter::write_fix(llvm::function_ref<void(fixes::Editor&)> write) {
   // A fix allows for every run of its code, so one per place is enough.
   const auto [fix, is_new] = fixes_.try_emplace(finding.at);
   if (is_new) {
-    fixes::Editor editor(facts_, sources_);
+    fixes::Editor editor(facts_, sources_, rule_.fix == FixKind::kSafe);
     std::string reason;
     try {
       write(editor);
@@ -90,13 +156,13 @@ void Reporter::add_path(Finding& finding, ScopeId scope, ScopeId loop) const {
   for (ScopeId id = scope; id > loop && finding.notes.size() < kMostCalls;
        id = facts_.scope(id).parent) {
     const Scope& call = facts_.scope(id);
-    if (call.kind != ScopeKind::kCall || call.site.statement == nullptr) continue;
+    if (!call.is_call() || call.site.statement == nullptr) continue;
     const size_t known = finding.notes.size();
     note(finding, call.site, "reached through this call");
     if (finding.notes.size() > known) finding.sites.push_back(evidence_of("call", call.site));
   }
-  const char* where = outer.reaches_backward ? "in this training loop" : "in this batch loop";
-  if (outer.has_unseen_loop()) {
+  const char* where = facts_.trains(loop) ? "in this training loop" : "in this batch loop";
+  if (!outer.is_loop() || outer.is_unseen_loop()) {
     where = "in this step function, whose loop is outside the project";
   }
   finding.notes.push_back({position_of_loop(facts_, loop), where});

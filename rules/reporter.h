@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
 #include <map>
 #include <string>
 #include <vector>
@@ -7,7 +10,9 @@
 #include "analyzer/analysis/facts/facts.h"
 #include "rules/catalogue.h"
 #include "rules/fixes/editor.h"
+#include "rules/results.h"
 
+// All that a rule's source file needs, apart from the facts in analyzer/analysis/facts.
 namespace trainlint::rules {
 
 using analysis::BatchLoop;
@@ -18,6 +23,9 @@ using analysis::OpKind;
 using analysis::ScopeId;
 using analysis::Site;
 using analysis::Wait;
+using enum analysis::LoopRole;
+using torch::LayerKind;
+using torch::Work;
 
 SourcePosition position_of(const Site& site);
 
@@ -26,14 +34,41 @@ SourcePosition position_of_loop(const Facts& facts, ScopeId loop);
 
 EvidenceSite evidence_of(std::string role, const Site& site);
 
+/// Why a rule leaves something alone, as the end of "silent, because ...". `--why` prints it.
+using Silence = std::string_view;
+/// What a rule returns once it has reported.
+inline constexpr Silence kReported;
+inline constexpr Silence kOnCpu = "the tensor is taken to be on the CPU";
+inline constexpr Silence kNotEveryPass = "it does not run on every pass";
+inline constexpr Silence kUnseenLoop = "the loop is outside the project, so some of it is not seen";
+
+using OperationFilter = llvm::function_ref<bool(const Operation&)>;
+template <OpKind kind>
+bool is_a(const Operation& operation) {
+  return operation.kind == kind;
+}
+
 /// What a rule sees of one program, and where it puts its findings.
 class Reporter {
  public:
   Reporter(const Facts& facts, const Rule& rule, fixes::Sources& sources,
-           std::vector<Finding>& findings)
-      : facts_(facts), rule_(rule), sources_(sources), findings_(findings) {}
+           const std::optional<analysis::SourceLine>& watched)
+      : facts_(facts), rule_(rule), sources_(sources), watched_(watched) {}
 
   [[nodiscard]] const Facts& facts() const { return facts_; }
+  /// Those that have one of the rule's roles.
+  [[nodiscard]] auto loops() const { return facts_.loops_with(rule_.roles); }
+
+  // Each of these hands the rule its candidates, and keeps the answers for `--why`.
+  void judge_operations(OperationFilter is_candidate,
+                        llvm::function_ref<Silence(Reporter&, const Operation&)> judge);
+  void judge_operations_in_loops(
+      OperationFilter is_candidate,
+      llvm::function_ref<Silence(Reporter&, const BatchLoop&, const Operation&)> judge);
+  /// An answer about a loop also counts for its calls into models.
+  void judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge);
+  /// Keeps the answer for a candidate that the rule found by itself.
+  void remark(const Site& site, Silence answer);
 
   /// Adds a finding at `site`, which runs in `scope`, with notes for the calls that lead there
   /// from `loop`, or from the nearest loop if that is 0. The reference lasts until the next call.
@@ -42,7 +77,6 @@ class Reporter {
   Finding& report(const Operation& operation, ScopeId loop, std::string message, std::string help) {
     return report(operation.site, operation.scope, loop, std::move(message), std::move(help));
   }
-
   Finding& report(const ModelCall& call, std::string message, std::string help) {
     return report(call.site, call.scope, call.loop, std::move(message), std::move(help));
   }
@@ -56,14 +90,23 @@ class Reporter {
     write_fix([&](fixes::Editor& editor) { write(editor, subjects...); });
   }
 
+  /// What the rule made of the watched line.
+  [[nodiscard]] const WhyLines& remarks() const { return remarks_; }
+  std::vector<Finding> take_findings() && { return std::move(findings_); }
+
  private:
+  [[nodiscard]] bool is_watched(const Site& site) const;
+  void remark_outside_loops(const Site& site, ScopeId loop);
+  void add_remark(Silence answer);
   void write_fix(llvm::function_ref<void(fixes::Editor&)> write);
   void add_path(Finding& finding, ScopeId scope, ScopeId loop) const;
 
   const Facts& facts_;
   const Rule& rule_;
   fixes::Sources& sources_;
-  std::vector<Finding>& findings_;
+  const std::optional<analysis::SourceLine>& watched_;
+  std::vector<Finding> findings_;
+  WhyLines remarks_;
   std::map<SourcePosition, Fix> fixes_;
 };
 

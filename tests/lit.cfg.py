@@ -29,12 +29,20 @@ config.environment["HOME"] = str(build / "tests" / "home")
 
 inputs = Path(__file__).parent / "Inputs"
 # %check{RULES} splits a test into its files, lints them and compares the first line of each finding
-# with the test's CHECK comments. Any other finding fails it.
-check = SubstituteCaptures(
+# with the test's CHECK comments. Any other finding fails it, and so does code with errors.
+# %check_broken{RULES} allows those.
+check = (
     "rm -rf %t && split-file --leading-lines %s %t && cd %t && touch .trainlint.yaml && "
-    r"%trainlint --fail-on=never --no-group --select='\1' . > %t.out 2> %t.err && "
+    r"%trainlint STRICT --fail-on=never --no-group --select='\1' . > %t.out 2> %t.err "
+    "|| { cat %t.err; false; } && "
     "sed -nE '/^[^ ]+: (error|warning|advice):/p' %t.out | "
     "FileCheck %s --allow-empty --implicit-check-not='{{error|warning|advice}}:'"
+)
+
+# %why splits a test into its files, and checks the answer to --why on each line with a WHY comment.
+why = (
+    "rm -rf %t && split-file --leading-lines %s %t && cd %t && touch .trainlint.yaml && "
+    "%trainlint --strict --fail-on=never . && %inputs/check-why %trainlint"
 )
 
 # %fix{RULES} makes all fixes of those rules, and checks the edited files and then the summary.
@@ -57,14 +65,16 @@ for name in [*for_dev, "TRAINLINT_TOOLCHAIN", "LANG", "LC_ALL", "LC_CTYPE", "LC_
 config.substitutions += [
     (r"%fix\{([^}]*)\}", fix),
     ("%compile", "CXX=%cxx %inputs/build-program %libtorch"),
-    (r"%check\{([^}]*)\}", check),
+    (r"%check\{([^}]*)\}", SubstituteCaptures(check.replace("STRICT", "--strict"))),
+    (r"%check_broken\{([^}]*)\}", SubstituteCaptures(check.replace("STRICT", ""))),
+    ("%why", why),
     # The first two enter a new folder of the test's own.
     ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
     ("%split", f"rm -rf %t && split-file %s %t && cd %t && cp {inputs}/loop.h ."),
     ("%sync", "%trainlint --select=sync-in-step"),
     ("%exits", f"{inputs}/exits"),
     ("%inputs", str(inputs)),
-    ("%trainlint", str(build / "bin" / "trainlint")),
+    ("%trainlint", str(build / "bin" / lit_config.params.get("program", "trainlint"))),
     # Naming the system's own include folder again breaks the standard library's #include_next.
     ("%torch_headers", "" if libtorch == Path("/usr/include") else f"-isystem {libtorch}"),
     ("%libtorch", str(libtorch)),

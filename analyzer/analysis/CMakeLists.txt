@@ -1,4 +1,5 @@
 add_library(trainlint_analysis STATIC
+  conventions.cpp
   facts/calls.cpp
   facts/construction.cpp
   facts/data_flow.cpp
@@ -12,6 +13,7 @@ add_library(trainlint_analysis STATIC
   interpret/branches.cpp
   interpret/calls.cpp
   interpret/expressions.cpp
+  interpret/host_calls.cpp
   interpret/interpreter.cpp
   interpret/log_macros.cpp
   interpret/loops.cpp
@@ -19,11 +21,13 @@ add_library(trainlint_analysis STATIC
   interpret/outside.cpp
   interpret/statements.cpp
   link/entry_points.cpp
+  link/host_code.cpp
   link/resolver.cpp
   link/symbols.cpp
   models/autograd.cpp
   models/containers.cpp
   models/datasets.cpp
+  models/intervals.cpp
   models/library.cpp
   models/library_values.cpp
   models/module_calls.cpp
@@ -38,14 +42,18 @@ add_library(trainlint_analysis STATIC
   models/tensor_operators.cpp
   models/tensor_options.cpp
   models/tensor_results.cpp
+  models/tensor_shapes.cpp
   models/tensor_transfers.cpp
   models/tensors.cpp
   models/unread.cpp
   models/weights.cpp
   models/wrappers.cpp
   programs.cpp
+  state/frequency.cpp
   state/heap.cpp
   state/recorder.cpp
+  state/scalar.cpp
   state/store.cpp
+  state/tensor.cpp
   state/value.cpp)
 target_link_libraries(trainlint_analysis PUBLIC trainlint_ir trainlint_torch)

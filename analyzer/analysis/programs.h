@@ -3,13 +3,13 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include "analyzer/analysis/facts/facts.h"
-#include "analyzer/analysis/input.h"
+#include "analyzer/analysis/link/resolver.h"
 
 namespace trainlint::analysis {
 
-/// Finds the programs in the input, runs each and hands its facts to `consume`, with a number
-/// that orders the programs the same way whatever the threads do. `consume` is called for one
-/// program at a time, on any thread.
-void for_each_program(const Input& input, llvm::function_ref<void(size_t, const Facts&)> consume);
+/// Runs the program that starts at `entry`, and hands its facts to `consume`. Returns what of the
+/// project they depend on. It recurses as deeply as the program's calls nest.
+Lookups analyze_program(const Symbols& symbols, const EntryPoint& entry,
+                        llvm::function_ref<void(const Facts&, HostCode&)> consume);
 
 }  // namespace trainlint::analysis

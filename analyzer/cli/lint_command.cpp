@@ -13,6 +13,7 @@
 #include "analyzer/report/json_format.h"
 #include "analyzer/report/summary.h"
 #include "analyzer/report/text_format.h"
+#include "analyzer/report/why_format.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/json.h"
 #include "analyzer/support/paths.h"
@@ -153,12 +154,24 @@ fix::Outcome analyze(Options& options) {
   return outcome;
 }
 
+int explain_line(const Options& options) {
+  if (options.fix || options.diff || options.dump_ir || options.format != "text" ||
+      !options.new_baseline.empty() || !options.trace.empty() ||
+      options.command != Command::kLint) {
+    throw Error("--why prints its answer as text, and goes with no other output, fix or trace");
+  }
+  const Report report = lint(options.request, options);
+  print(report::format_why(report));
+  return report.count(report::Status::kFailed) > 0 ? kExitTrouble : kExitClean;
+}
+
 }  // namespace
 
 int run_lint(Options options) {
   check_fix_options(options);
   check_probe_options(options);
   complete_request(options);
+  if (options.request.why) return explain_line(options);
   const fix::Outcome outcome = analyze(options);
   const Report& report = outcome.report;
   const std::optional<JudgedReport> judged = judge_report(report, options);

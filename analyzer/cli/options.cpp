@@ -72,7 +72,7 @@ std::vector<Option> lint_options(Options& o) {
        [&](Value v) { o.request.database = v; }},
       {"--libtorch", "", "DIR", "The LibTorch to parse against",
        [&](Value v) { o.request.libtorch = v; }},
-      {"--jobs", "-j", "N", "Files parsed at once (default: all cores)",
+      {"--jobs", "-j", "N", "Files or programs worked on at once (default: all cores)",
        [&](Value v) { o.request.parsing.threads = positive_number(v); }},
       {"--cache-dir", "", "DIR", "The cache's folder (default: ~/.cache/trainlint)",
        [&](Value v) { o.request.cache.folder = v; }},
@@ -80,10 +80,17 @@ std::vector<Option> lint_options(Options& o) {
        [&](Value v) { o.request.cache.max_bytes = positive_number(v) * kMebibyte; }},
       {"--no-cache", "", "", "Neither read nor keep cached results",
        [&](Value) { o.request.cache.enabled = false; }},
-      {"--time-limit", "", "SECONDS", "Processor time for parsing one file (default: 40)",
+      {"--time-limit", "", "SECONDS", "Processor time for one file or one program (default: 40)",
        [&](Value v) { o.request.parsing.limits.seconds = positive_number(v); }},
-      {"--memory-limit", "", "MIB", "Memory for parsing one file (default: 4096)",
+      {"--memory-limit", "", "MIB", "Memory for one file or one program (default: 4096)",
        [&](Value v) { o.request.parsing.limits.mebibytes = positive_number(v); }},
+      {"--why", "", "FILE:LINE",
+       "Print what is known of a line, and why rules spoke or kept silent",
+       [&](Value v) {
+         const auto [file, line] = llvm::StringRef(v).rsplit(':');
+         if (file.empty() || line.empty()) throw Error("--why takes FILE:LINE, not '{}'", v);
+         o.request.why = {file.str(), positive_number(line.str())};
+       }},
       {"--no-group", "", "", "Print every finding in full, sorted by place",
        [&](Value) { o.groups = false; }},
       {"--verbose", "-v", "", "List LibTorch, every loop, and every file that is not complete",
@@ -185,6 +192,7 @@ Options parse_arguments(const std::vector<std::string>& arguments) {
   if (auto text = command_line::parse(program, arguments)) {
     return {.command = Command::kPrint, .printed = std::move(*text)};
   }
+  if (options.request.why) options.request.paths.push_back(options.request.why->file);
   if (options.command == Command::kLint && options.request.paths.empty()) {
     throw Error("name a file or folder, as in 'trainlint .'; see --help");
   }

@@ -1,7 +1,7 @@
 #include "analyzer/pipeline/check_units.h"
 
-#include <algorithm>
-
+#include "analyzer/ir/serialize.h"
+#include "analyzer/pipeline/program_runner.h"
 #include "analyzer/pipeline/unknown_functions.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/text.h"
@@ -14,44 +14,58 @@ struct CacheEntry {
   Checked checked;
 };
 
-std::string key_of(const std::vector<driver::ParsedUnit>& units, const Rules& rules,
-                   const analysis::Input& input, bool is_edited) {
+/// An editor's buffers get entries of their own, which leaves those of the saved files in place.
+std::string settings_of(const Rules& rules, const analysis::Input& input, bool is_edited) {
   std::vector<std::string_view> names;
   for (const rules::Rule* rule : rules) names.push_back(rule->name);
-  for (const driver::ParsedUnit& unit : units) names.emplace_back(unit.path);
-  return archive::pack(std::string("results"), project::identity_of_this_code(), names,
-                       input.step_functions, input.waiting_functions, is_edited);
+  return archive::pack(project::identity_of_this_code(), names, input.step_functions,
+                       input.waiting_functions, input.libtorch, is_edited);
 }
 
-std::string identity_of(const std::vector<driver::ParsedUnit>& units) {
-  std::string all;
-  for (const auto& unit : units) all += archive::pack(unit.has_ir(), unit.identity, unit.targets);
+/// Fixes quote the text, so that counts as well as the IR.
+std::string identity_of(const driver::ParsedUnit& unit, const UnsavedFiles& unsaved) {
+  if (!unit.is_substituted() || !unit.ir) return unit.identity;
+  std::string all = ir::serialize(*unit.ir);
+  for (const std::string& path : unit.files_read)
+    all += text::digest(read_source(path, unsaved).text);
   return text::digest(all);
 }
 
 }  // namespace
 
-Checked check_units(std::vector<driver::ParsedUnit>& units, const Rules& rules,
-                    const project::Configuration& configuration, const Request& request,
-                    project::Cache& cache) {
-  analysis::Input input{.step_functions = configuration.step_functions,
-                        .waiting_functions = configuration.waiting_functions,
-                        .threads = request.parsing.threads};
-  const bool is_cacheable = std::ranges::none_of(units, &driver::ParsedUnit::is_substituted);
-  const std::string key = key_of(units, rules, input, !request.unsaved.empty());
-  if (auto entry = cache.load<CacheEntry>(key);
-      entry && is_cacheable && entry->code == identity_of(units)) {
-    return std::move(entry->checked);
+Checked check_units(std::vector<driver::ParsedUnit>& units, analysis::Input input,
+                    const Rules& rules, const Request& request, project::Cache& cache) {
+  const std::string settings = settings_of(rules, input, !request.unsaved.empty());
+  std::string key = "results" + settings;
+  std::string code;
+  std::vector<std::string> identities;
+  for (const driver::ParsedUnit& unit : units) {
+    key += archive::pack(unit.path);
+    code += archive::pack(
+        unit.has_ir(), identities.emplace_back(identity_of(unit, request.unsaved)), unit.targets);
+  }
+  CacheEntry entry{text::digest(code)};
+  if (auto known = cache.load<CacheEntry>(key);
+      known && known->code == entry.code && !input.watched) {
+    known->checked.analyzed_count = 0;
+    return std::move(known->checked);
   }
 
-  parallel_for(units.size(), input.threads, [&](size_t at) { units[at].unpack_ir(); });
-  for (const driver::ParsedUnit& unit : units) {
-    if (unit.ir) input.units.push_back({&*unit.ir, unit.targets});
+  parallel_for(units.size(), request.parsing.threads, [&](size_t at) { units[at].unpack_ir(); });
+  std::vector<std::string> input_identities;
+  for (const auto& [unit, identity] : llvm::zip(units, identities)) {
+    if (!unit.ir) continue;
+    input.units.push_back({&*unit.ir, unit.targets});
+    input_identities.push_back(archive::pack(identity, unit.targets));
   }
-  CacheEntry entry{
-      identity_of(units),
-      {rules::check(input, rules, request.unsaved), hints_on_unknown_functions(input)}};
-  if (is_cacheable) cache.store(key, entry);
+  ProgramRunner runner(input, input_identities, settings, rules, request, cache);
+  std::vector<rules::ProgramResult> programs = runner.run_all();
+  const size_t program_count = programs.size();
+  entry.checked = {rules::merge(std::move(programs)), hints_on_unknown_functions(input),
+                   program_count, runner.analyzed_count()};
+  // An editor that only plans has units without IR, and must not replace a real result.
+  const bool is_plan_only = input.units.empty() && !units.empty();
+  if (!is_plan_only && !runner.has_failed() && !input.watched) cache.store(key, entry);
   return std::move(entry.checked);
 }
 

@@ -2,10 +2,12 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/VersionTuple.h>
 
 #include <set>
 
 #include "analyzer/pipeline/check_units.h"
+#include "analyzer/pipeline/explanation.h"
 #include "analyzer/pipeline/file_status.h"
 #include "analyzer/pipeline/suppression.h"
 #include "analyzer/project/plan.h"
@@ -140,6 +142,20 @@ void hint_at_unread_response_files(const project::Plan& plan, report::Report& re
                                      text::list(files, kMostListed)));
 }
 
+/// All of the analysis's input but the units.
+analysis::Input settings_for(const project::Plan& plan, const project::Configuration& configuration,
+                             const Request& request) {
+  analysis::Input input{.step_functions = configuration.step_functions,
+                        .waiting_functions = configuration.waiting_functions};
+  llvm::VersionTuple version;
+  if (!plan.libtorches.empty() && !version.tryParse(plan.libtorches.front().version)) {
+    input.libtorch = {static_cast<uint16_t>(version.getMajor()),
+                      static_cast<uint16_t>(version.getMinor().value_or(0))};
+  }
+  if (request.why) input.watched = {resolved(request, request.why->file), request.why->line};
+  return input;
+}
+
 report::Report empty_report(const Request& request) {
   return {.working_folder = paths::real(request.working_folder),
           .sources = report::SourceLines(request.unsaved)};
@@ -160,8 +176,12 @@ report::Report lint_project(const project::Root& root, const Request& request,
     if (request.on_unit) request.on_unit(unit);
     if (!unit.is_substituted()) ++(unit.is_cached ? report.cached_units : report.parsed_units);
   }
-  auto [results, unknown_functions] =
-      check_units(units, policy.rules(), configuration, request, cache);
+  const analysis::Input input = settings_for(plan, configuration, request);
+  auto [results, unknown_functions, program_count, analyzed_count] = check_units(
+      units, input, input.watched ? rules_matching("all") : policy.rules(), request, cache);
+  const std::vector<Finding> found = input.watched ? results.findings : std::vector<Finding>();
+  report.analyzed_programs = analyzed_count;
+  report.cached_programs = program_count - analyzed_count;
   report.hints = configuration.hints;
   llvm::append_range(report.hints, policy.hints());
   // A part of the project need not hold the functions.
@@ -182,6 +202,10 @@ report::Report lint_project(const project::Root& root, const Request& request,
   apply_suppressions(policy, request.report_unused_nolint || configuration.report_unused_nolint,
                      report);
   if (baseline) report.baselined = baseline->filter(report.findings, report.sources);
+  if (input.watched) {
+    report.why =
+        complete_explanation(std::move(results.why), *input.watched, found, policy, report);
+  }
   return report;
 }
 

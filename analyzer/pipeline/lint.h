@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/analysis/input.h"
 #include "analyzer/driver/parser.h"
 #include "analyzer/project/cache.h"
 #include "analyzer/report/report.h"
@@ -26,6 +27,8 @@ struct Request {
   std::string baseline;
   bool use_baseline = true;  ///< If not, the configuration's is left out too.
   bool report_unused_nolint = false;
+  /// A line to explain in Report::why.
+  std::optional<analysis::SourceLine> why;
 
   project::CacheSettings cache;
   driver::ParseSettings parsing;

@@ -17,7 +17,6 @@ using Tokens = std::span<const Token>;
 constexpr std::string_view kVariable = "<variable>";
 constexpr std::string_view kSubclass = "<subclass>";
 
-Symbol symbol(std::string_view word) { return static_cast<Symbol>(text::hash(word)); }
 Symbol key_of(std::string_view owner, std::string_view name) {
   return symbol(std::string(owner).append("::").append(name));
 }
@@ -45,6 +44,24 @@ std::vector<Token> outermost(Tokens statement) {
   return kept;
 }
 
+/// The X of `ifdef X`, `if X` or `if defined(X)`; 0 for any other line, and for a macro that the
+/// compiler, LibTorch or CUDA may define.
+Symbol required_macro(Tokens line) {
+  std::vector<std::string_view> words;
+  for (const Token& token : line) {
+    if (token.text != "defined" && token.text != "(" && token.text != ")")
+      words.push_back(token.text);
+  }
+  if (words.size() != 2 || words[0].ends_with("ndef") || words[0] == "else") return 0;
+  const std::string_view macro = words[1];
+  const auto has_prefix = [&](std::string_view prefix) { return macro.starts_with(prefix); };
+  constexpr std::array kForeignPrefixes = {"_", "TORCH_VERSION", "AT_", "C10_", "CUDA"};
+  const bool is_name = std::ranges::find(line, macro, &Token::text)->kind == TokenKind::kWord;
+  return is_name && macro != "true" && std::ranges::none_of(kForeignPrefixes, has_prefix)
+             ? symbol(macro)
+             : 0;
+}
+
 /// Follows namespaces, classes and bodies closely enough to tell declarations from uses.
 class Scanner {
  public:
@@ -59,7 +76,7 @@ class Scanner {
         read_code(token);
       }
     }
-    for (std::vector<Symbol>* symbols : {&summary_.definitions, &summary_.uses}) {
+    for (std::vector<Symbol>* symbols : {&summary_.definitions, &summary_.uses, &summary_.macros}) {
       std::ranges::sort(*symbols);
       symbols->erase(std::ranges::unique(*symbols).begin(), symbols->end());
     }
@@ -76,6 +93,10 @@ class Scanner {
   struct Position {
     size_t scope = 0;  ///< Index into scopes_, which only grows.
     size_t body_depth = 0;
+  };
+  struct Branch {
+    Position start;
+    Symbol required_macro = 0;
   };
 
   [[nodiscard]] Scope scope() const { return scopes_[position_.scope]; }
@@ -105,20 +126,32 @@ class Scanner {
     summary_.uses_torch = summary_.uses_torch || is_torch_header(spelling);
     summary_.includes.push_back({std::string(spelling), name.front() == '<',
                                  static_cast<uint32_t>(spelling.data() - source_.data())});
+    for (const Branch& branch : branches_) {
+      if (branch.required_macro != 0)
+        summary_.includes.back().required_macros.push_back(branch.required_macro);
+    }
   }
 
   void read_directive() {
     Token token = lexer_.next();
     const std::string_view name = token.text;
     if (name == "include") read_include();
-    // Each branch may open the same brace, so each starts from where the #if stood.
-    if (name.starts_with("if")) branch_starts_.push_back(position_);
-    if (name.starts_with("el") && !branch_starts_.empty()) position_ = branch_starts_.back();
-    if (name == "endif" && !branch_starts_.empty()) branch_starts_.pop_back();
+    std::vector<Token> line;
     for (; token.kind != TokenKind::kDirectiveEnd; token = lexer_.next()) {
-      if (name != "define") continue;
-      note_namespace(token);
-      use(token);
+      if (token.kind != TokenKind::kComment) line.push_back(token);
+    }
+    // Each branch may open the same brace, so each starts from where the #if stood.
+    if (name.starts_with("if")) branches_.push_back({position_, required_macro(line)});
+    if (name.starts_with("el") && !branches_.empty()) {
+      position_ = branches_.back().start;
+      branches_.back().required_macro = required_macro(line);
+    }
+    if (name == "endif" && !branches_.empty()) branches_.pop_back();
+    if (name != "define") return;
+    if (line.size() > 1) summary_.macros.push_back(symbol(line[1].text));
+    for (const Token& part : line) {
+      note_namespace(part);
+      use(part);
     }
   }
 
@@ -179,7 +212,7 @@ class Scanner {
     if (name->kind != TokenKind::kWord || name->text == "const") return false;
     declared_.push_back(name->text.data());
     const Symbol word = symbol(name->text);
-    summary_.declarations.push_back({key_of(kSubclass, name->text), word, word});
+    summary_.declarations.push_back({key_of(kSubclass, name->text), word, word, /*is_class=*/true});
     for (const Token& base : Tokens(colon, head.end())) {
       if (base.kind == TokenKind::kWord)
         summary_.subclasses.push_back(key_of(kSubclass, base.text));
@@ -205,7 +238,8 @@ class Scanner {
       const Declarator declarator{head[at].text, is_qualified ? head[start - 2].text : "", is_call};
       if (!scope().class_name.empty()) {
         if (!has_body) add_member(declarator, is_static, has(head, "friend"));
-      } else if (!is_static && !scope().is_file_local) {
+      } else if (!is_static && !scope().is_file_local && !(at == 0 && is_call)) {
+        // Without a type before it, it is a macro such as TEST(...), and names nothing.
         add_free(declarator, has_body, is_extern);
       }
     }
@@ -229,9 +263,13 @@ class Scanner {
     std::vector<Symbol>& definitions = summary_.definitions;
     // The qualifier may be a class or a namespace, and "T x(y);" a function or a variable.
     if (!free.qualifier.empty()) definitions.push_back(key_of(free.qualifier, free.name));
+    if (free.has_parentheses && has_body && !free.qualifier.empty()) {
+      summary_.qualified_functions.push_back({symbol(free.qualifier), key_of("", free.name)});
+      return;
+    }
     if (free.has_parentheses && has_body) {
       definitions.push_back(key_of("", free.name));
-      summary_.has_main = summary_.has_main || (free.name == "main" && free.qualifier.empty());
+      summary_.has_main = summary_.has_main || free.name == "main";
       return;
     }
     if (!is_extern) definitions.push_back(key_of(kVariable, free.name));
@@ -248,7 +286,7 @@ class Scanner {
   FileSummary summary_;
   std::vector<Scope> scopes_{Scope{}};
   Position position_;
-  std::vector<Position> branch_starts_;
+  std::vector<Branch> branches_;
   std::vector<Token> statement_;
   std::vector<const char*> declared_;  ///< The statement's tokens that are no uses, in order.
   size_t parentheses_ = 0;
@@ -256,6 +294,8 @@ class Scanner {
 };
 
 }  // namespace
+
+Symbol symbol(std::string_view word) { return static_cast<Symbol>(text::hash(word)); }
 
 FileSummary summarize(std::string_view source) { return Scanner(source).run(); }
 

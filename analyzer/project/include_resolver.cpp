@@ -1,7 +1,6 @@
 #include "analyzer/project/include_resolver.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
 #include <deque>
@@ -151,12 +150,18 @@ std::string IncludeResolver::infer(const Include& include, const std::string& in
 
 void IncludeResolver::resolve(UnitPlan& unit) {
   std::deque<std::string> files{unit.path};
-  llvm::StringSet<> seen{unit.path};
-  const auto reach = [&](const std::string& path) {
-    if (!path.empty() && seen.insert(path).second) files.push_back(path);
+  llvm::StringMap<size_t> indices{{unit.path, 0}};
+  std::vector<std::vector<Inclusion>> inclusions(1);
+  const auto reach = [&](size_t includer, const Include* include, const std::string& path) {
+    if (path.empty()) return;
+    const auto [index, is_new] = indices.try_emplace(path, files.size());
+    inclusions[includer].push_back({include, index->second});
+    if (!is_new) return;
+    files.push_back(path);
+    inclusions.emplace_back();
   };
   for (const std::string& forced : unit.flags.forced_includes) {
-    reach(search({forced}, unit.path, unit).value_or(""));
+    reach(0, nullptr, search({forced}, unit.path, unit).value_or(""));
   }
   for (size_t at = 0; at < files.size(); ++at) {
     const std::string& file = files[at];
@@ -173,7 +178,34 @@ void IncludeResolver::resolve(UnitPlan& unit) {
         continue;
       }
       const std::optional<std::string> found = search(include, file, unit);
-      reach(found ? *found : infer(include, file, unit));
+      reach(at, &include, found ? *found : infer(include, file, unit));
+    }
+  }
+  find_active_headers(files, inclusions, unit);
+}
+
+void IncludeResolver::find_active_headers(const std::deque<std::string>& files,
+                                          const std::vector<std::vector<Inclusion>>& inclusions,
+                                          UnitPlan& unit) {
+  const auto may_be_defined = [&](Symbol macro) {
+    const auto gives_it = [&](const auto& given) {
+      return symbol(macro_name(given.first)) == macro;
+    };
+    return llvm::any_of(unit.flags.macros, gives_it) || llvm::any_of(files, [&](const auto& file) {
+             return std::ranges::binary_search(index_.summary(file).macros, macro);
+           });
+  };
+  std::vector<bool> is_active(files.size());
+  is_active[0] = true;
+  for (std::vector<size_t> open = {0}; !open.empty();) {
+    const size_t includer = open.back();
+    open.pop_back();
+    for (const auto& [include, file] : inclusions[includer]) {
+      if (is_active[file] || (include && !llvm::all_of(include->required_macros, may_be_defined)))
+        continue;
+      is_active[file] = true;
+      open.push_back(file);
+      if (!is_library(files[file])) unit.active_headers.push_back(files[file]);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,13 @@ class IncludeResolver {
   bool is_library(const std::string& path);
 
  private:
+  struct Inclusion {
+    const Include* include = nullptr;
+    size_t file = 0;
+  };
+  /// `inclusions` says for each of `files` which of the others it includes.
+  void find_active_headers(const std::deque<std::string>& files,
+                           const std::vector<std::vector<Inclusion>>& inclusions, UnitPlan& unit);
   /// The real path of `spelling` in `folder`, or nothing.
   const std::string& look_in(const std::string& folder, const std::string& spelling);
   /// Searches as the compiler will. The path is empty for a header that is not the project's.

@@ -44,9 +44,10 @@ class Planner {
     std::vector<bool> selected;
     selected.reserve(candidates_.size());
     for (const UnitPlan& unit : candidates_) {
-      selected.push_back(is_wanted(unit.path) ||
-                         (!request_.root.is_third_party(unit.path) &&
-                          llvm::any_of(unit.headers, [&](auto& path) { return is_wanted(path); })));
+      selected.push_back(
+          is_wanted(unit.path) ||
+          (!request_.root.is_third_party(unit.path) &&
+           llvm::any_of(unit.active_headers, [&](auto& path) { return is_wanted(path); })));
     }
     const std::vector<bool> matters = units_that_matter(candidates_, selected, index_);
     for (size_t at = 0; at < candidates_.size(); ++at) {
@@ -130,7 +131,7 @@ class Planner {
     } else if (summary.uses_torch) {
       add_unit(resolved_unit(path), plan_.spare_units);
     } else {
-      plan_.skipped[path] = "neither uses LibTorch nor is used by code that does";
+      plan_.skipped[path] = "host code that is on no path to LibTorch";
     }
   }
 

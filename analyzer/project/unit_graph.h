@@ -9,7 +9,8 @@
 namespace trainlint::project {
 
 /// Says which units can change a finding in the `selected` ones: their callers that can reach
-/// LibTorch, and everything that those need. It errs towards too many.
+/// LibTorch, what those need to reach it, and the host code that all these call themselves or that
+/// reads a clock for them. Host code further away is left unread.
 std::vector<bool> units_that_matter(const std::vector<UnitPlan>& units,
                                     const std::vector<bool>& selected, TokenIndex& index);
 

@@ -27,10 +27,12 @@ struct UnitPlan {
   std::vector<std::string> library_headers;
   std::vector<IncludeRepair> repairs;
   std::vector<std::string> targets;
+  /// Those of `headers` that are not behind a test of a macro that nothing defines.
+  std::vector<std::string> active_headers;
   bool uses_torch = false;
   bool includes_torch_h = false;
 
-  /// The targets change no parse.
+  /// The targets and the active headers change no parse.
   static auto fields(auto& self) {
     return std::tie(self.path, self.flags, self.libtorch, self.headers, self.library_headers,
                     self.repairs, self.uses_torch, self.includes_torch_h);

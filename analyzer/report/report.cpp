@@ -39,6 +39,9 @@ void Report::merge(Report other) {
   baselined += other.baselined;
   parsed_units += other.parsed_units;
   cached_units += other.cached_units;
+  analyzed_programs += other.analyzed_programs;
+  cached_programs += other.cached_programs;
+  why.insert(why.end(), other.why.begin(), other.why.end());
 }
 
 std::string Report::shown(const std::string& path) const {

@@ -8,7 +8,7 @@
 
 #include "analyzer/project/libtorch.h"
 #include "analyzer/report/source_lines.h"
-#include "rules/finding.h"
+#include "rules/results.h"
 
 namespace trainlint::report {
 
@@ -50,6 +50,9 @@ struct Report {
   size_t baselined = 0;
   size_t parsed_units = 0;
   size_t cached_units = 0;
+  size_t analyzed_programs = 0;
+  size_t cached_programs = 0;
+  rules::WhyLines why;
   std::vector<std::string> notices;
   /// On settings that do not do what they seem to. The plugins leave these out, since a build
   /// would repeat them for every file, and may treat them as errors.

@@ -119,6 +119,8 @@ class Summary {
     }
     add(fmt::format("Translation units: {} parsed, {} from the cache", report_.parsed_units,
                     report_.cached_units));
+    add(fmt::format("Programs: {} analyzed, {} from the cache", report_.analyzed_programs,
+                    report_.cached_programs));
     Lines loops;
     for (const SourcePosition& loop : report_.training_loops) loops.push_back(report_.shown(loop));
     section("Training loops:", loops, SIZE_MAX);

@@ -13,6 +13,9 @@ enum class ModuleRole : uint8_t {
   kBase,  ///< torch::nn::Module itself.
 };
 
+/// Stands for the operator of a layer that is not listed. It is treated as elementwise.
+inline constexpr std::string_view kUnknownLayer = "an unknown layer";
+
 struct ModuleInfo {
   ModuleRole role = ModuleRole::kLayer;
   std::string_view op;  ///< The operator that a layer applies.
@@ -22,7 +25,10 @@ struct ModuleInfo {
 /// Describes one of LibTorch's module classes, given its qualified name.
 std::optional<ModuleInfo> find_module(std::string_view class_name);
 
-bool is_optimizer_class(std::string_view class_name);
+enum class OptimizerKind : uint8_t { kSgd, kAdaptive, kLbfgs, kCustom };
+
+std::optional<OptimizerKind> find_optimizer(std::string_view class_name);
+inline bool is_optimizer_class(std::string_view name) { return find_optimizer(name).has_value(); }
 
 /// Whether it is one of the chainable `...Options` classes of layers, loaders and optimizers.
 bool is_settings_class(std::string_view class_name);

@@ -23,6 +23,10 @@ inline bool is_libtorch_name(std::string_view name) {
          name.starts_with("caffe2::");
 }
 
+constexpr bool has_rank_suffix(std::string_view name) {
+  return name.ends_with("1d") || name.ends_with("2d") || name.ends_with("3d");
+}
+
 /// Whether `word` is one of the space-separated `words`.
 constexpr bool is_one_of(std::string_view word, std::string_view words) {
   if (word.empty()) return false;
@@ -38,14 +42,10 @@ constexpr bool is_one_of(std::string_view word, std::string_view words) {
 template <typename Entry>
 class NameTable {
  public:
-  NameTable() = default;
   NameTable(std::initializer_list<std::pair<Entry, std::string_view>> rows) {
-    for (const auto& row : rows) edit(row.second, [&](Entry& entry) { entry = row.first; });
-  }
-
-  template <typename Change>
-  void edit(std::string_view names, const Change& change) {
-    for (const llvm::StringRef name : llvm::split(names, ' ')) change(entries_[name]);
+    for (const auto& [entry, names] : rows) {
+      for (const llvm::StringRef name : llvm::split(names, ' ')) entries_[name] = entry;
+    }
   }
 
   [[nodiscard]] const Entry* find(std::string_view name) const {

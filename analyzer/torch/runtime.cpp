@@ -4,28 +4,52 @@
 
 namespace trainlint::torch {
 
+namespace {
+
+constexpr std::string_view kClocks =
+    "std::chrono::steady_clock::now std::chrono::system_clock::now "
+    "std::chrono::high_resolution_clock::now clock std::clock omp_get_wtime MPI_Wtime "
+    "cv::getTickCount glfwGetTime GetTickCount GetTickCount64 timeGetTime c10::getTime "
+    "absl::Now ros::WallTime::now boost::chrono::steady_clock::now "
+    "boost::chrono::system_clock::now "
+    "boost::chrono::high_resolution_clock::now boost::posix_time::microsec_clock::local_time "
+    "boost::posix_time::microsec_clock::universal_time";
+constexpr std::string_view kClocksByPointer =
+    "gettimeofday clock_gettime timespec_get QueryPerformanceCounter";
+constexpr std::string_view kSynchronizers =
+    "torch::cuda::synchronize c10::cuda::device_synchronize at::cuda::device_synchronize "
+    "c10::cuda::stream_synchronize at::cuda::stream_synchronize cudaDeviceSynchronize "
+    "cudaThreadSynchronize cudaStreamSynchronize hipDeviceSynchronize "
+    "hipStreamSynchronize cuCtxSynchronize cuStreamSynchronize "
+    "at::accelerator::synchronizeDevice";
+constexpr std::string_view kEventWaits = "cudaEventSynchronize hipEventSynchronize";
+constexpr std::string_view kBlockingCopies = "cudaMemcpy cudaMemcpy2D hipMemcpy";
+
+}  // namespace
+
+const std::vector<std::string_view>& clock_and_queue_words() {
+  static const std::vector<std::string_view> words = [] {
+    std::vector<std::string_view> found;
+    for (const llvm::StringRef names :
+         {kClocks, kClocksByPointer, kSynchronizers, kEventWaits, kBlockingCopies}) {
+      for (const llvm::StringRef name : llvm::split(names, ' ')) found.push_back(leaf_of(name));
+    }
+    return found;
+  }();
+  return words;
+}
+
 std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
   using enum RuntimeCall;
   static const NameTable<RuntimeCall> by_full_name = {
-      {kReadClock,
-       "std::chrono::steady_clock::now std::chrono::system_clock::now "
-       "std::chrono::high_resolution_clock::now clock std::clock omp_get_wtime MPI_Wtime "
-       "cv::getTickCount glfwGetTime GetTickCount GetTickCount64 timeGetTime c10::getTime "
-       "absl::Now ros::WallTime::now boost::chrono::steady_clock::now "
-       "boost::chrono::system_clock::now "
-       "boost::chrono::high_resolution_clock::now boost::posix_time::microsec_clock::local_time "
-       "boost::posix_time::microsec_clock::universal_time"},
+      {kReadClock, kClocks},
       {kReadSeconds, "time std::time ros::Time::now"},
       {kSetDefaultDtype, "c10::set_default_dtype torch::set_default_dtype"},
       {kMakeScopeExit, "c10::make_scope_exit gsl::finally absl::MakeCleanup folly::makeGuard"},
-      {kReadClockInto, "gettimeofday clock_gettime timespec_get QueryPerformanceCounter"},
-      {kSynchronize,
-       "torch::cuda::synchronize c10::cuda::device_synchronize at::cuda::device_synchronize "
-       "c10::cuda::stream_synchronize at::cuda::stream_synchronize cudaDeviceSynchronize "
-       "cudaThreadSynchronize cudaStreamSynchronize cudaEventSynchronize hipDeviceSynchronize "
-       "hipStreamSynchronize hipEventSynchronize cuCtxSynchronize cuStreamSynchronize "
-       "at::accelerator::synchronizeDevice"},
-      {kBlockingCopy, "cudaMemcpy cudaMemcpy2D hipMemcpy"},
+      {kReadClockInto, kClocksByPointer},
+      {kSynchronize, kSynchronizers},
+      {kSynchronizeEvent, kEventWaits},
+      {kBlockingCopy, kBlockingCopies},
       {kAsyncCopy, "cudaMemcpyAsync cudaMemcpy2DAsync hipMemcpyAsync"},
       {kUseStream, "cudaStreamCreate cudaStreamCreateWithFlags cudaStreamCreateWithPriority"},
       {kHasGpu,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace trainlint::torch {
 
@@ -12,6 +13,7 @@ enum class RuntimeCall : uint8_t {
   kReadClockInto,  ///< Through a pointer argument.
   kReadSeconds,
   kSynchronize,
+  kSynchronizeEvent,
   kSetDefaultDtype,
   kMakeScopeExit,
   kBlockingCopy,
@@ -40,6 +42,9 @@ enum class RuntimeCall : uint8_t {
 
 /// `name` is qualified, as declared or, where its header is missing, as users spell it.
 std::optional<RuntimeCall> find_runtime_call(std::string_view name);
+
+/// The last names of the functions that read a fine clock or wait for the GPU.
+const std::vector<std::string_view>& clock_and_queue_words();
 
 /// LibTorch's scope guards.
 enum class Guard : uint8_t { kNoGrad, kGradMode, kInferenceMode, kAnomalyMode, kExcludeKeys };

@@ -15,14 +15,10 @@ void withhold(std::string_view reason, const Site& site) {
   throw Withheld(fmt::format("{} ({}:{})", reason, paths::name(file_of(site)), site.node->at.line));
 }
 
-void Editor::describe(std::string title, bool is_safe) {
-  fix_.title = std::move(title);
-  fix_.is_safe = is_safe;
-}
-
 Fix Editor::finish() && {
   // Insertions at one place keep the order in which they were made.
   llvm::stable_sort(fix_.edits, comes_before);
+  fix_.is_safe = fix_.is_safe && !fix_.title.empty();
   return std::move(fix_);
 }
 

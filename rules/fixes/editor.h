@@ -32,12 +32,15 @@ struct Statement {
 /// where its site is in a macro or was not understood.
 class Editor {
  public:
-  Editor(const analysis::Facts& facts, Sources& sources) : facts_(facts), sources_(sources) {}
+  Editor(const analysis::Facts& facts, Sources& sources, bool is_safe)
+      : facts_(facts), sources_(sources), fix_{.is_safe = is_safe} {}
 
   [[nodiscard]] const analysis::Facts& facts() const { return facts_; }
   const SourceText& source(const Site& site) { return sources_.of(file_of(site)); }
 
-  void describe(std::string title, bool is_safe);
+  void describe(std::string title) { fix_.title = std::move(title); }
+  /// For a fix that is safe as a rule, but not here.
+  void mark_unsafe() { fix_.is_safe = false; }
   /// The edits that follow need this header.
   void include(std::string_view header) { header_ = header; }
   /// With its edits in order.

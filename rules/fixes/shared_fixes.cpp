@@ -1,11 +1,8 @@
 #include "rules/fixes/shared_fixes.h"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <set>
-
-#include "rules/fixes/syntax.h"
 
 namespace trainlint::rules::fixes {
 namespace {
@@ -35,25 +32,18 @@ void reconcile(Fix& fix, const Fix& other) {
 
 }  // namespace
 
-void SharedFixes::add_program(const analysis::Run& run, const std::vector<Finding>& findings) {
-  llvm::DenseSet<const ir::Node*> nodes;
-  llvm::DenseSet<Place> places;
-  const auto add = [&](const Site& site) {
-    if (site.node == nullptr || !nodes.insert(site.node).second) return;
-    places.insert({file_of(site), site.node->at.line, site.node->at.column});
-  };
-  for (const analysis::Operation& operation : run.operations) add(operation.site);
-  for (const analysis::Scope& scope : run.scopes) add(scope.site);
-  for (const analysis::BuiltLayer& layer : run.layers) add(layer.birth.site);
-  for (const Place& place : places) ++programs_that_run_[place];
-
-  std::set<const Proposal*> counted;
-  for (const Finding& finding : findings) {
-    if (finding.fix.title.empty()) continue;
-    const auto [entry, is_first] =
-        proposals_.try_emplace({finding.at, finding.rule}, Proposal{finding.fix});
-    if (!is_first) reconcile(entry->second.fix, finding.fix);
-    if (counted.insert(&entry->second).second) ++entry->second.programs;
+SharedFixes::SharedFixes(std::span<const ProgramResult> programs) : programs_(programs) {
+  for (const ProgramResult& program : programs) {
+    std::set<const Proposal*> counted;
+    for (const Finding& finding : program.findings) {
+      if (finding.fix.title.empty()) continue;
+      const auto [entry, is_first] =
+          proposals_.try_emplace({finding.at, finding.rule}, Proposal{finding.fix});
+      Proposal& proposal = entry->second;
+      if (!is_first) reconcile(proposal.fix, finding.fix);
+      if (counted.insert(&proposal).second) ++proposal.programs;
+      if (finding.at.file == program.entry.at.file) proposal.is_in_own_source = true;
+    }
   }
 }
 
@@ -61,10 +51,20 @@ Fix SharedFixes::fix_for(const Finding& finding) const {
   const auto proposal = proposals_.find({finding.at, finding.rule});
   if (proposal == proposals_.end()) return {};
   Fix fix = proposal->second.fix;
-  const SourcePosition& at = finding.at;
-  if (!fix.is_safe && fix.withheld.empty() &&
-      programs_that_run_.lookup({at.file, at.line, at.column}) > proposal->second.programs) {
+  if (fix.is_safe || !fix.withheld.empty()) return fix;
+  const auto runs_it = [&](const ProgramResult& program) {
+    const auto places = program.places_run.find(finding.at.file);
+    return places != program.places_run.end() &&
+           llvm::binary_search(places->second, packed_place(finding.at.line, finding.at.column));
+  };
+  const auto may_run_it = [&](const ProgramResult& program) {
+    return !program.unfinished.empty() &&
+           (!proposal->second.is_in_own_source || program.entry.at.file == finding.at.file);
+  };
+  if (llvm::count_if(programs_, runs_it) > proposal->second.programs) {
     fix.withhold("another program runs this code without the fault");
+  } else if (llvm::any_of(programs_, may_run_it)) {
+    fix.withhold("a program whose analysis did not finish may run this code");
   }
   return fix;
 }

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/StringRef.h>
-
 #include <map>
+#include <span>
 #include <string>
-#include <tuple>
-#include <vector>
 
-#include "analyzer/analysis/state/run.h"
-#include "rules/finding.h"
+#include "rules/results.h"
 
 namespace trainlint::rules::fixes {
 
@@ -17,18 +12,19 @@ namespace trainlint::rules::fixes {
 /// on their order.
 class SharedFixes {
  public:
-  void add_program(const analysis::Run& run, const std::vector<Finding>& findings);
+  /// The programs must outlive it, but their findings need not.
+  explicit SharedFixes(std::span<const ProgramResult> programs);
   [[nodiscard]] Fix fix_for(const Finding& finding) const;
 
  private:
-  using Place = std::tuple<llvm::StringRef, uint32_t, uint32_t>;
   struct Proposal {
     Fix fix;
     unsigned programs = 0;
+    bool is_in_own_source = false;  ///< In the file where the program starts.
   };
 
   std::map<std::pair<SourcePosition, std::string>, Proposal> proposals_;
-  llvm::DenseMap<Place, unsigned> programs_that_run_;
+  std::span<const ProgramResult> programs_;
 };
 
 }  // namespace trainlint::rules::fixes

@@ -49,7 +49,7 @@ bool runs_between(const analysis::Run& run, const analysis::Operation& operation
   };
   for (analysis::ScopeId id = operation.scope; id != 0; id = run.scopes[id].parent) {
     const analysis::Scope& scope = run.scopes[id];
-    if (scope.kind == analysis::ScopeKind::kCall && is_between(scope.site)) return true;
+    if (scope.is_call() && is_between(scope.site)) return true;
   }
   return is_between(operation.site);
 }

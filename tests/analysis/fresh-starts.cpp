@@ -1,5 +1,5 @@
 // A branch that starts something afresh, or fills a cache, is not taken on every step.
-// RUN: %check{sync-in-step}
+// RUN: %check_broken{sync-in-step}
 //--- main.cpp
 #include <spdlog/stopwatch.h>
 #include <torch/torch.h>

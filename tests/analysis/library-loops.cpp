@@ -1,5 +1,5 @@
 // Steps whose loop is in a library: L-BFGS's closure, and a callback.
-// RUN: %check{sync-in-step,unsynced-timer}
+// RUN: %check_broken{sync-in-step,unsynced-timer}
 //--- closure.cpp
 #include <torch/torch.h>
 

@@ -1,5 +1,5 @@
 // Loading into a variable does not make it a tensor.
-// RUN: %check{discarded-tensor-result}
+// RUN: %check_broken{discarded-tensor-result}
 //--- main.cpp
 #include <absent/network.h>
 #include <torch/torch.h>

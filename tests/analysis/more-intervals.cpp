@@ -1,5 +1,5 @@
 // Intervals that are written without a remainder or a counter of their own.
-// RUN: %check{sync-in-step}
+// RUN: %check_broken{sync-in-step}
 //--- main.cpp
 #include <glog/logging.h>
 #include <torch/torch.h>

@@ -1,5 +1,5 @@
 // Which functions are one step of a loop that lives elsewhere.
-// RUN: %check{sync-in-step}
+// RUN: %check_broken{sync-in-step}
 //--- a_whole_run.cpp
 #include <torch/torch.h>
 

@@ -1,5 +1,5 @@
 // A class template that names a missing header's type keeps its model.
-// RUN: %check{missing-autocast}
+// RUN: %check_broken{missing-autocast}
 //--- main.cpp
 #include <opencv2/core.hpp>
 #include <torch/torch.h>

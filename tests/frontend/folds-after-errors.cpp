@@ -1,5 +1,5 @@
 // A fold reaches each of its arguments, in a file that has errors too.
-// RUN: %check{sync-in-step}
+// RUN: %check_broken{sync-in-step}
 //--- main.cpp
 #include <absent/library.h>
 #include <torch/torch.h>

@@ -1,5 +1,5 @@
 // Clang drops each of these statements for want of a header. They are read again from tokens.
-// RUN: %check{sync-in-step,missing-autocast}
+// RUN: %check_broken{sync-in-step,missing-autocast}
 // RUN: FileCheck %s --check-prefix=SUMMARY < %t.err
 // SUMMARY: nowhere/gallery.h
 // SUMMARY-NOT: lost

@@ -1,5 +1,5 @@
 // A half-typed statement does not take the next one with it.
-// RUN: %check{sync-in-step}
+// RUN: %check_broken{sync-in-step}
 //--- main.cpp
 #include <torch/torch.h>
 

@@ -1,5 +1,5 @@
 // A template with errors has no instances, so its arguments are filled in while it is lowered.
-// RUN: %check{sync-in-step}
+// RUN: %check_broken{sync-in-step}
 //--- main.cpp
 #include <nowhere/log.h>
 #include <torch/torch.h>

@@ -36,7 +36,7 @@ Operations operations_in(const Facts& facts, const ModelCall& call) {
 }
 
 ScopeId call_around(const Facts& facts, ScopeId scope) {
-  while (scope != 0 && facts.scope(scope).kind != ScopeKind::kCall) {
+  while (scope != 0 && !facts.scope(scope).is_call()) {
     scope = facts.scope(scope).parent;
   }
   return scope;
@@ -45,7 +45,7 @@ ScopeId call_around(const Facts& facts, ScopeId scope) {
 Site seen_from(const Facts& facts, ScopeId outer, const Site& site, ScopeId scope) {
   Site seen = site;
   for (; scope > outer; scope = facts.scope(scope).parent) {
-    if (facts.scope(scope).kind == ScopeKind::kCall) seen = facts.scope(scope).site;
+    if (facts.scope(scope).is_call()) seen = facts.scope(scope).site;
   }
   return seen;
 }

@@ -3,7 +3,6 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/facts/calls.h"
-#include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
 
@@ -12,9 +11,10 @@ using torch::Work;
 llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
                                                        const Operation& factory) {
   llvm::SmallVector<const Operation*, 2> uploads;
-  const bool holds_host_data = torch::is_one_of(factory.name, "tensor from_blob empty empty_like");
+  const bool holds_host_data = factory.has(torch::kFromValues | torch::kUninitialized);
   if (!(factory.does(Work::kFactory) || factory.does(Work::kLike)) ||
-      factory.result.device != Device::kCpu || holds_host_data || factory.has_generator) {
+      factory.result.device != Device::kCpu || holds_host_data ||
+      factory.computation().has_generator) {
     return uploads;
   }
   bool has_other_use = false;
@@ -50,7 +50,8 @@ llvm::DenseSet<const Operation*> invariant_operations(const Facts& facts, const 
     return source.tick < begin ? !is_overwritten(source) : invariant.contains(&source);
   };
   for (const Operation* operation : step.operations) {
-    if (operation->is_repeatable && !operation->is_in_place && !operation->operands.empty() &&
+    if (operation->computation().has_fixed_arguments && !operation->has(torch::kRandom) &&
+        !operation->is_in_place && !operation->operands.empty() &&
         llvm::all_of(operation->operands, is_fixed) && !is_overwritten(*operation)) {
       invariant.insert(operation);
     }
@@ -93,7 +94,7 @@ bool feeds_only_norm(const Facts& facts, const Operation& layer) {
 llvm::DenseSet<const ir::Function*> functions_on_host_data(const Facts& facts) {
   llvm::DenseSet<const ir::Function*> functions;
   for (const Operation& access : facts.run().operations) {
-    if (access.name == "accessor" && access.input.device == Device::kGpu) {
+    if (access.has(torch::kHostAccessor) && access.input.device == Device::kGpu) {
       functions.insert(access.site.function);
     }
   }

@@ -7,6 +7,20 @@
 
 namespace trainlint::analysis {
 
+std::string_view name_of(LoopRole role) {
+  switch (role) {
+    case kTraining:
+      return "training loop";
+    case kEpochs:
+      return "loop over epochs";
+    case kEvaluation:
+      return "evaluation loop";
+    case kServing:
+      return "serving loop";
+  }
+  return {};
+}
+
 const ModelCall* BatchLoop::first_call_with(llvm::function_ref<bool(const Operation&)> test) const {
   const ModelCall* occasional = nullptr;
   for (const ModelCall& call : model_calls) {
@@ -25,10 +39,9 @@ Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
   place_scopes();
   find_steps();
   find_model_calls();
+  give_roles();
   for (const Operation& operation : llvm::drop_begin(run_.operations)) {
-    ScopeId id = loop_around(operation.scope);
-    while (id != 0 && !loop_indices_.contains(id)) id = scope(id).above.loop;
-    id = std::max(id, step_around(operation.scope));
+    const ScopeId id = batch_loop_around(operation.scope);
     if (id != 0) loop_at(id).operations.push_back(&operation);
   }
   llvm::sort(loops_, [](const BatchLoop& a, const BatchLoop& b) { return a.scope < b.scope; });
@@ -37,12 +50,15 @@ Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
 
 BatchLoop& Facts::loop_at(ScopeId scope) {
   const auto [entry, is_new] = loop_indices_.try_emplace(scope, loops_.size());
-  if (is_new) loops_.push_back({.scope = scope});
+  if (is_new) {
+    const Scope& own = run_.scopes[scope];
+    loops_.push_back({.scope = scope, .is_seen = own.is_loop() && !own.is_unseen_loop()});
+  }
   return loops_[entry->second];
 }
 
 bool Facts::skips_training(const Scope& arm) const {
-  return !arm.reaches_backward && scope(arm.other_arm).reaches_backward;
+  return !arm.reaches_backward && scope(arm.branch().other_arm).reaches_backward;
 }
 
 void Facts::place_scopes() {
@@ -57,13 +73,20 @@ void Facts::place_scopes() {
     ScopePlace& place = places_[id];
     place.order = outer.order + 1 + placed_inside[own.parent];
     placed_inside[own.parent] += place.size;
-    place.guard = own.is_occasional() || skips_training(own) || own.leaves != 0 ? id : outer.guard;
-    place.is_in_dataset = own.is_dataset || outer.is_in_dataset;
+    place.guard =
+        own.is_rare() || skips_training(own) || own.branch().leaves != 0 ? id : outer.guard;
+    place.is_in_dataset = own.call().role == CallRole::kDataset || outer.is_in_dataset;
   }
 }
 
 ScopeId Facts::loop_around(ScopeId id) const {
-  return scope(id).kind == ScopeKind::kLoop ? id : scope(id).above.loop;
+  return scope(id).is_loop() ? id : scope(id).above.loop;
+}
+
+ScopeId Facts::batch_loop_around(ScopeId id) const {
+  ScopeId loop = loop_around(id);
+  while (loop != 0 && !loop_indices_.contains(loop)) loop = scope(loop).above.loop;
+  return std::max(loop, step_around(id));
 }
 
 bool Facts::is_inside(ScopeId inner, ScopeId outer) const {
@@ -86,16 +109,16 @@ void Facts::find_steps() {
     const ScopeId step = operation.kind == OpKind::kBackward ? step_of(operation) : 0;
     if (step != 0) steps.insert(step);
     for (ScopeId id = operation.scope; id != 0 && run_.has_named_steps; id = scope(id).parent) {
-      if (!scope(id).is_named_step) continue;
+      if (!scope(id).call().is_named_step) continue;
       const ScopeId loop = loop_around(id);
       steps.insert(loop != 0 ? loop : id);
     }
   }
   for (const ScopeId step : steps) {
     // A function that holds whole training loops, or sets up what it trains, is a run and no step.
-    if (scope(step).is_outside && (steps.size() > 1 || builds_what_it_updates(*this, step)))
+    if (scope(step).is_unseen_loop() && (steps.size() > 1 || builds_what_it_updates(*this, step)))
       continue;
-    loop_at(step).is_step = true;
+    loop_at(step).role = kTraining;
   }
   for (ScopeId id = 1; id < run_.scopes.size(); ++id) {
     places_[id].step = loop_indices_.contains(id) ? id : places_[scope(id).parent].step;
@@ -109,25 +132,28 @@ void Facts::find_model_calls() {
   for (ScopeId id = 1; id < calls.size(); ++id) {
     if (step_around(id) == id) continue;
     calls[id] = calls[scope(id).parent];
-    if (calls[id] == 0 && scope(id).module != 0 && !scope(id).reaches_backward) calls[id] = id;
+    if (calls[id] == 0 && scope(id).call().module != 0 && !trains(id)) calls[id] = id;
   }
   for (const Operation& operation : llvm::drop_begin(run_.operations)) {
     if (operation.layer() == torch::LayerKind::kNone) continue;
     const ScopeId call = calls[operation.scope];
     const ScopeId step = step_around(operation.scope);
     // A constructor's trial run is not a use of the model.
-    if (call == 0 ? !operation.has_weights : scope(call).is_constructor) continue;
+    if (call == 0 ? !operation.has_weights : scope(call).call().role == CallRole::kConstructor)
+      continue;
     const ScopeId made_in = call != 0 ? scope(call).parent : operation.scope;
     // A loop that runs the model for this step's loss is part of the step.
     ScopeId nearest = loop_around(made_in);
-    while (scope(nearest).is_over_modules && nearest != step) nearest = scope(nearest).above.loop;
+    while (scope(nearest).loop().passes == Passes::kModules && nearest != step)
+      nearest = scope(nearest).above.loop;
     const ScopeId loop = step != 0 && (operation.modes.grad || nearest <= step) ? step : nearest;
     const auto [entry, is_new] = call_indices.try_emplace(call);
     if (is_new || call == 0) {
+      const CallScope& module = scope(call).call();
       entry->second = model_calls_.size();
-      model_calls_.push_back({call != 0 ? scope(call).site : operation.site, made_in,
-                              scope(call).module, scope(call).in_eval_mode, scope(call).takes_nchw,
-                              loop, runs_on_every_pass(operation, loop)});
+      model_calls_.push_back({call != 0 ? scope(call).site : operation.site, made_in, module.module,
+                              module.in_eval_mode, module.takes_nchw, loop,
+                              runs_on_every_pass(operation, loop)});
     }
     model_calls_[entry->second].layers.push_back(&operation);
   }
@@ -136,9 +162,24 @@ void Facts::find_model_calls() {
   }
 }
 
+void Facts::give_roles() {
+  const bool program_trains = !steps().empty();
+  for (BatchLoop& loop : loops_) {
+    if (loop.role == kTraining) continue;
+    if (program_trains) loop.role = kEvaluation;
+    if (trains(loop.scope)) loop.role = kEpochs;
+  }
+}
+
+std::optional<LoopRole> Facts::role_of(ScopeId loop) const {
+  const auto known = loop_indices_.find(loop);
+  if (known != loop_indices_.end()) return loops_[known->second].role;
+  return scope(loop).is_loop() && trains(loop) ? std::optional(kEpochs) : std::nullopt;
+}
+
 bool Facts::is_unconditional(ScopeId inner, ScopeId other) const {
   for (; !is_inside(other, inner); inner = scope(inner).parent) {
-    if (scope(inner).kind == ScopeKind::kBranch && !scope(inner).is_certain) return false;
+    if (scope(inner).is_branch() && !scope(inner).is_certain()) return false;
   }
   return true;
 }
@@ -155,14 +196,19 @@ void Facts::follow(const Operation& source,
   }
 }
 
-bool Facts::runs_on_every_pass(const Operation& operation, ScopeId loop) const {
-  for (ScopeId id = places_[operation.scope].guard; id > loop;
-       id = places_[scope(id).parent].guard) {
+Frequency Facts::frequency(ScopeId inner, ScopeId loop) const {
+  for (ScopeId id = places_[inner].guard; id > loop; id = places_[scope(id).parent].guard) {
     const Scope& guard = scope(id);
-    const bool leaves_loop = guard.leaves != 0 && guard.leaves <= loop;
-    if (guard.is_occasional() || skips_training(guard) || leaves_loop) return false;
+    const ScopeId left = guard.branch().leaves;
+    if (guard.is_rare()) return guard.branch().frequency;
+    if (skips_training(guard)) return {Rate::kRarely, Reason::kSkipsTraining, guard.site};
+    if (left != 0 && left <= loop) return {Rate::kRarely, Reason::kLeavesLoop, guard.site};
   }
-  return is_inside(operation.scope, loop);
+  return {};
+}
+
+bool Facts::runs_on_every_pass(const Operation& operation, ScopeId loop) const {
+  return is_inside(operation.scope, loop) && frequency(operation.scope, loop).rate != Rate::kRarely;
 }
 
 bool Facts::is_in_dataset(const Operation& operation) const {
@@ -171,8 +217,7 @@ bool Facts::is_in_dataset(const Operation& operation) const {
 
 bool Facts::is_per_element(const Operation& operation) const {
   const ScopeId loop = operation.input.element_of;
-  return loop != 0 && !loop_indices_.contains(loop) && !scope(loop).reaches_backward &&
-         is_inside(operation.scope, loop);
+  return loop != 0 && !role_of(loop) && is_inside(operation.scope, loop);
 }
 
 llvm::ArrayRef<OpId> Facts::users(const Operation& operation) const {

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <vector>
 
+#include "analyzer/analysis/facts/loop_roles.h"
 #include "analyzer/analysis/state/run.h"
 
 namespace trainlint::analysis {
@@ -22,10 +23,12 @@ struct ModelCall {
   std::vector<const Operation*> layers;
 };
 
-/// A loop that trains or runs a model.
+/// A loop that trains or runs a model. It may also be a function that is declared to be a step.
 struct BatchLoop {
   ScopeId scope = 0;
-  bool is_step = false;
+  LoopRole role = kServing;
+  /// False where a pass is one call by unseen code, so what happens between passes is not known.
+  bool is_seen = true;
   /// All that a pass does, apart from the batch loops nested in it.
   std::vector<const Operation*> operations;
   std::vector<ModelCall> model_calls;
@@ -52,13 +55,27 @@ class Facts {
   [[nodiscard]] const std::vector<ModelCall>& model_calls() const { return model_calls_; }
   /// In the order in which they start.
   [[nodiscard]] const std::vector<BatchLoop>& batch_loops() const { return loops_; }
-  [[nodiscard]] auto steps() const { return loops_ | std::views::filter(&BatchLoop::is_step); }
+  [[nodiscard]] auto loops_with(LoopRoles roles) const {
+    return loops_ |
+           std::views::filter([roles](const BatchLoop& loop) { return (loop.role & roles) != 0; });
+  }
+  [[nodiscard]] auto steps() const { return loops_with(kTraining); }
+  /// Nothing for a loop that neither trains nor runs a model.
+  [[nodiscard]] std::optional<LoopRole> role_of(ScopeId loop) const;
+  /// Whether a backward pass runs inside the scope.
+  [[nodiscard]] bool trains(ScopeId id) const { return scope(id).reaches_backward; }
+
+  /// How often code in `inner` runs over the passes of `loop`: rarely, or else as far as is known
+  /// on every pass.
+  [[nodiscard]] Frequency frequency(ScopeId inner, ScopeId loop) const;
 
   /// Whether the operation is in the loop and neither behind an interval nor on a way out of it.
   [[nodiscard]] bool runs_on_every_pass(const Operation& operation, ScopeId loop) const;
   [[nodiscard]] bool is_inside(ScopeId inner, ScopeId outer) const;
   /// The nearest loop that holds the scope, or 0.
   [[nodiscard]] ScopeId loop_around(ScopeId id) const;
+  /// The innermost of `batch_loops` that holds the scope, or 0.
+  [[nodiscard]] ScopeId batch_loop_around(ScopeId id) const;
   /// The innermost step that holds the scope, or 0.
   [[nodiscard]] ScopeId step_around(ScopeId id) const { return places_[id].step; }
   /// Whether `inner` runs whenever `other` does: no branch of its own stands before it.
@@ -73,11 +90,11 @@ class Facts {
   void follow(const Operation& source, llvm::function_ref<bool(const Operation&)> passes) const;
 
  private:
-  /// Where a scope stands in the tree of scopes. Each counts as being round itself.
+  /// Where a scope stands in the tree of scopes. Its `guard` and `step` may be the scope itself.
   struct ScopePlace {
-    uint32_t order = 0;  ///< Those inside it come next.
-    uint32_t size = 1;
-    ScopeId guard = 0;  ///< The innermost branch that may keep it from running on every pass.
+    uint32_t order = 0;  ///< In a walk that visits parents first.
+    uint32_t size = 1;   ///< Of its subtree.
+    ScopeId guard = 0;   ///< The innermost branch that may keep it from running on every pass.
     ScopeId step = 0;
     bool is_in_dataset = false;
   };
@@ -88,6 +105,7 @@ class Facts {
   [[nodiscard]] ScopeId step_of(const Operation& backward) const;
   void find_steps();
   void find_model_calls();
+  void give_roles();
   BatchLoop& loop_at(ScopeId scope);
 
   const Run& run_;

@@ -17,8 +17,9 @@ bool would_gain(const Run& run, const Operation& conv) {
   const torch::Dtype dtype = conv.result.dtype;
   if (!conv.has_weights || !run.may_be_on_gpu(conv.result) || dtype == torch::Dtype::kDouble)
     return false;
-  const bool is_narrow = conv.in_size != 0 && conv.out_size != 0 &&
-                         std::max(conv.in_size, conv.out_size) < kFewestChannels;
+  const Computation& sizes = conv.computation();
+  const bool is_narrow = sizes.in_size != 0 && sizes.out_size != 0 &&
+                         std::max(sizes.in_size, sizes.out_size) < kFewestChannels;
   return torch::is_half(dtype) || (!is_narrow && !run.cudnn_tf32_off);
 }
 

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "analyzer/analysis/facts/calls.h"
-#include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -14,8 +13,12 @@ using torch::CastPolicy;
 using torch::Work;
 
 bool accumulates(const Operation& operation) {
-  return operation.does(Work::kReduction) && !operation.op->only_selects &&
-         !operation.name.ends_with("softmax");
+  return operation.does(Work::kReduction) && !operation.has(torch::kSelects | torch::kNormalizes);
+}
+
+bool is_mixed_precision(const Operation* operation) {
+  return operation->modes.autocast ||
+         (uses_tensor_cores(operation->layer()) && torch::is_half(operation->weights.dtype));
 }
 
 bool is_opaque(const Operation& operation) {
@@ -23,8 +26,7 @@ bool is_opaque(const Operation& operation) {
 }
 
 bool only_arranges(const Operation& operation) {
-  return operation.does(Work::kView) ||
-         torch::is_one_of(operation.name, "cat concat stack index_select gather");
+  return operation.does(Work::kView) || operation.has(torch::kJoins | torch::kGathers);
 }
 
 /// Whether the operation is, or starts, arithmetic that ends in a sum or in code of the user's own.
@@ -39,19 +41,18 @@ bool leads_to_reduction(const Facts& facts, const Operation& start) {
   return found;
 }
 
-/// Such as an activation function or a residual sum. What is summed further on is another matter.
+/// An activation function or a residual sum. A reduction after it does not justify the cast.
 bool is_part_of_network(const Facts& facts, const Operation& user) {
   const auto is_activation = [&](OpId id) { return facts.operation(id).result.is_activation; };
-  const bool joins_branches = torch::is_one_of(user.name, "add add_") &&
+  const bool joins_branches = user.has(torch::kAdds) &&
                               llvm::count_if(user.operands, is_activation) > 1 &&
                               user.operands.front() != user.operands.back();
-  return joins_branches || torch::is_one_of(user.name, "relu relu_ leaky_relu gelu silu");
+  return joins_branches || user.has(torch::kActivation);
 }
 
 /// What one use asks of the cast; nothing if either precision suits it.
 std::optional<CastFate> fate_at(const Facts& facts, const Operation& cast, const Operation& user) {
-  if (user.result.dtype == Dtype::kBool || (user.does(Work::kReduction) && user.op->only_selects))
-    return std::nullopt;
+  if (user.result.dtype == Dtype::kBool || user.has(torch::kSelects)) return std::nullopt;
   // Code outside the region gets no cast from autocast, so it needs this one.
   if (!user.modes.autocast || user.wait != Wait::kNone || is_opaque(user)) return CastFate::kNeeded;
   if (user.policy() == CastPolicy::kLower ||
@@ -92,13 +93,15 @@ bool is_tensor_core_layer(const Facts& facts, const Operation& layer) {
   constexpr uint32_t kSmallestInnerSize = 16;
   const bool is_product =
       layer.layer() == torch::LayerKind::kLinear || layer.layer() == torch::LayerKind::kProduct;
-  const bool is_tiny = is_product && layer.in_size != 0 && layer.in_size < kSmallestInnerSize;
+  const uint32_t inner_size = layer.computation().in_size;
+  const bool is_tiny = is_product && inner_size != 0 && inner_size < kSmallestInnerSize;
   return uses_tensor_cores(layer.layer()) && !is_tiny && facts.run().may_be_on_gpu(layer.result);
 }
 
 bool is_overflow_check(const BatchLoop& step, const Operation& wait) {
   const bool tests_gradients =
-      wait.input.from_gradient && (wait.input.is_finite_test || wait.value_tested_finite);
+      wait.input.from_gradient &&
+      (wait.input.is_finite_test || wait.use == ResultUse::kTestedForFiniteness);
   if (!tests_gradients) return false;
   // Without a scale, the same test is a debugging aid that need not run on every step.
   return llvm::any_of(step.operations, [](const Operation* other) {
@@ -106,10 +109,16 @@ bool is_overflow_check(const BatchLoop& step, const Operation& wait) {
   });
 }
 
+bool rejects_bf16(const Operation& operation) {
+  const bool needs_equal_dtypes =
+      operation.has(torch::kRejectsBf16InPlace) || operation.detail.is<Indexing>();
+  return operation.has(torch::kRejectsBf16) || torch::is_out_form(operation.name) ||
+         (operation.is_in_place && needs_equal_dtypes);
+}
+
 bool unscales_gradients(const Operation& operation) {
-  return operation.input.role == TensorRole::kGradient &&
-         (torch::is_one_of(operation.name, "div_ mul_ _foreach_div_ _foreach_mul_") ||
-          operation.name.starts_with("_amp_"));
+  return operation.input.role == TensorRole::kGradient && operation.is_in_place &&
+         operation.has(torch::kDivides | torch::kMultiplies | torch::kUnscales);
 }
 
 bool has_scaled_gradients(const BatchLoop& step, const Operation& operation) {
@@ -124,7 +133,7 @@ bool has_scaled_gradients(const BatchLoop& step, const Operation& operation) {
 
 std::vector<LossScaler> find_loss_scalers(const Facts& facts, const BatchLoop& step) {
   const auto receiver_of = [&](const Operation& operation) {
-    return facts.scope(std::max(call_around(facts, operation.scope), step.scope)).receiver;
+    return facts.scope(std::max(call_around(facts, operation.scope), step.scope)).call().receiver;
   };
   std::vector<LossScaler> scalers;
   for (const Operation* backward : step.all(OpKind::kBackward)) {
@@ -139,12 +148,18 @@ std::vector<LossScaler> find_loss_scalers(const Facts& facts, const BatchLoop& s
   return scalers;
 }
 
+std::string_view why_no_fp32_call(const Facts& facts, const BatchLoop& step) {
+  if (llvm::any_of(step.operations, is_mixed_precision)) return "the step uses half precision";
+  const auto is_on_gpu = [&](const Operation& layer) {
+    return facts.run().may_be_on_gpu(layer.result);
+  };
+  return step.first_call_with(is_on_gpu) == nullptr
+             ? "the step runs no model on a GPU"
+             : "no layer that the tensor cores would speed up is known to run in fp32";
+}
+
 const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step,
                                  bool with_convolutions) {
-  const auto is_mixed_precision = [](const Operation* operation) {
-    return operation->modes.autocast ||
-           (uses_tensor_cores(operation->layer()) && torch::is_half(operation->weights.dtype));
-  };
   if (llvm::any_of(step.operations, is_mixed_precision)) return nullptr;
   return step.first_call_with([&](const Operation& layer) {
     const Tensor& values = layer.has_weights ? layer.weights : layer.input;

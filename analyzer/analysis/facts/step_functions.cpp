@@ -23,7 +23,7 @@ bool builds_what_it_updates(const Facts& facts, ScopeId scope) {
   bool updates = false;
   for (const Operation& update : operations_in(facts, scope)) {
     if (update.kind != OpKind::kUpdate) continue;
-    const ObjectId trained = update.subject != 0 ? update.subject : update.input.owner;
+    const ObjectId trained = update.subject() != 0 ? update.subject() : update.input.owner;
     if (!is_built_afresh(facts, trained, scope)) return false;
     updates = true;
   }
@@ -36,8 +36,8 @@ std::vector<FunctionRef> steps_called_once(const Facts& facts) {
     if (update.kind != OpKind::kUpdate || facts.step_around(update.scope) != 0) continue;
     FunctionRef outermost;
     for (ScopeId id = update.scope; id != 0; id = facts.scope(id).parent) {
-      const Scope& call = facts.scope(id);
-      if (!call.callee || !call.reaches_backward) continue;
+      const CallScope& call = facts.scope(id).call();
+      if (!call.callee || !facts.trains(id)) continue;
       const auto is_within = [&](const BatchLoop& step) { return facts.is_inside(step.scope, id); };
       if (call.callee.unit == facts.run().entry.function.unit ||
           std::ranges::any_of(facts.steps(), is_within) || builds_what_it_updates(facts, id)) {
@@ -56,7 +56,7 @@ std::vector<FunctionRef> steps_called_in_loops(const Facts& facts) {
     for (const Operation* backward : step.all(OpKind::kBackward)) {
       if (backward->input.device == Device::kCpu) continue;
       for (ScopeId id = backward->scope; id > step.scope; id = facts.scope(id).parent) {
-        if (facts.scope(id).callee) functions.push_back(facts.scope(id).callee);
+        if (facts.scope(id).call().callee) functions.push_back(facts.scope(id).call().callee);
       }
     }
   }

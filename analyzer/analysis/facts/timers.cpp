@@ -13,7 +13,7 @@ TimerEnd visible_end(const Facts& facts, const Reading& reading, const Reading& 
   TimerEnd end{reading.site, reading.scope, reading.tick};
   for (ScopeId id = reading.scope; id != 0; id = facts.scope(id).parent) {
     const Scope& scope = facts.scope(id);
-    if (scope.kind != ScopeKind::kCall) continue;
+    if (!scope.is_call()) continue;
     if (scope.computes || facts.is_inside(other.scope, id) || scope.site.statement == nullptr)
       break;
     end = {scope.site, scope.parent, reading.tick};
@@ -38,18 +38,21 @@ bool spans_paced_loop(const Facts& facts, const Reading& start, const Reading& s
     const bool spans_passes =
         running.begin > start.tick ||
         (start.is_from_earlier_pass && restarts_rarely && id >= facts.loop_around(start.scope));
-    if (running.is_paced && spans_passes) return true;
+    if (running.loop().is_paced && spans_passes) return true;
   }
   return false;
 }
 
-/// One that is compared with a limit is a throttle, unless it lies within one pass and is shown.
-bool is_throttle(const Facts& facts, const Interval& interval) {
-  const Reading& start = facts.run().readings[interval.start];
-  const Reading& stop = facts.run().readings[interval.stop];
+/// A duration that is compared with a limit only throttles, unless it is one pass's and is shown:
+///     if (now() - last_save > 10min) {
+///       save();
+///     }
+bool is_throttle(const Facts& facts, const Duration& duration) {
+  const Reading& start = facts.run().readings[duration.start];
+  const Reading& stop = facts.run().readings[duration.stop];
   const bool spans_passes =
       start.is_from_earlier_pass || facts.scope(facts.loop_around(stop.scope)).begin > start.tick;
-  return interval.is_compared && (spans_passes || !interval.is_shown);
+  return duration.is_compared && (spans_passes || !duration.is_shown);
 }
 
 const Operation* recorded(const Facts& facts, OpId id) {
@@ -70,19 +73,19 @@ bool only_sets_up(const Facts& facts, const Reading& start, const Reading& stop)
   if (stop.queue.heavy_launch > std::max(start.tick, stop.queue.wait)) return false;
   for (ScopeId id = facts.operation(stop.queue.launch_op).scope; facts.scope(id).begin > start.tick;
        id = facts.scope(id).parent) {
-    if (facts.scope(id).is_constructor) return true;
+    if (facts.scope(id).call().role == CallRole::kConstructor) return true;
   }
   return false;
 }
 
 /// Whether a wait that is made now and then precedes a reading that is used now and then.
-bool waits_when_used(const Facts& facts, const Interval& interval) {
-  const Reading& stop = facts.run().readings[interval.stop];
+bool waits_when_used(const Facts& facts, const Duration& duration) {
+  const Reading& stop = facts.run().readings[duration.stop];
   const auto& operations = facts.run().operations;
   const auto since_launch = std::ranges::subrange(
       std::ranges::upper_bound(operations, stop.queue.launch, {}, &Operation::tick),
       std::ranges::upper_bound(operations, stop.tick, {}, &Operation::tick));
-  return interval.is_occasional && std::ranges::any_of(since_launch, [&](const Operation& wait) {
+  return duration.is_occasional && std::ranges::any_of(since_launch, [&](const Operation& wait) {
            return wait.wait == Wait::kExplicit ||
                   (wait.wait != Wait::kNone && facts.run().may_be_on_gpu(wait.input));
          });
@@ -114,21 +117,21 @@ bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& 
 std::vector<Timer> find_timers(const Facts& facts) {
   const Run& run = facts.run();
   std::set<std::pair<ReadingId, ReadingId>> done;
-  for (const Interval& interval : run.intervals) {
-    if (is_throttle(facts, interval)) done.emplace(interval.start, interval.stop);
+  for (const Duration& duration : run.durations) {
+    if (is_throttle(facts, duration)) done.emplace(duration.start, duration.stop);
   }
   std::vector<Timer> timers;
   llvm::DenseMap<std::pair<ReadingId, const ir::Node*>, size_t> scope_timers;
-  for (const Interval& interval : llvm::drop_begin(run.intervals)) {
-    const Reading& start = run.readings[interval.start];
-    const Reading& stop = run.readings[interval.stop];
+  for (const Duration& duration : llvm::drop_begin(run.durations)) {
+    const Reading& start = run.readings[duration.start];
+    const Reading& stop = run.readings[duration.stop];
     if (stop.is_from_earlier_pass || stop.is_coarse ||
-        !done.emplace(interval.start, interval.stop).second)
+        !done.emplace(duration.start, duration.stop).second)
       continue;
     Timer timer{visible_end(facts, start, stop), visible_end(facts, stop, start)};
     if (stop.queue.is_pending() && stop.queue.launch > start.tick) {
       timer.stops_early = !spans_paced_loop(facts, start, stop) &&
-                          !waits_when_used(facts, interval) &&
+                          !waits_when_used(facts, duration) &&
                           !only_tidies_up(facts, start, stop) && !only_sets_up(facts, start, stop);
       timer.work = recorded(facts, stop.queue.launch_op);
     } else if (start.queue.heavy_launch > start.queue.wait && stop.queue.wait > start.tick &&
@@ -143,7 +146,7 @@ std::vector<Timer> find_timers(const Facts& facts) {
     if (const ir::Node* node = timer.stop.site.node;
         node != nullptr && node->kind == ir::Kind::kDeclare) {
       const auto [earlier, is_new] =
-          scope_timers.try_emplace({interval.start, node}, timers.size());
+          scope_timers.try_emplace({duration.start, node}, timers.size());
       if (!is_new) {
         timers[earlier->second] = timer;
         continue;

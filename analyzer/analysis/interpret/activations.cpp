@@ -16,11 +16,19 @@ constexpr size_t kEffortPerContext = 2'000;
 constexpr size_t kEffortPerBuildingContext = 50'000;
 constexpr unsigned kDeepestCall = 4000;
 
+CallRole role_of(const ir::Function& function, const Object* receiver) {
+  if (function.role == ir::FunctionRole::kConstructor) return CallRole::kConstructor;
+  const bool is_dataset =
+      receiver != nullptr && receiver->library_class.starts_with("torch::data::");
+  return is_dataset ? CallRole::kDataset : CallRole::kPlain;
+}
+
 }  // namespace
 
 Value Interpreter::invoke(FunctionRef function, const Value& self,
                           llvm::ArrayRef<Operand> arguments) {
-  entered_.insert(function.entity);
+  if (skips(function, self, arguments)) return skip_call(function, self, arguments);
+  if (entered_.insert(function.entity).second) recorder.run().entered.push_back(function);
   return activate({.unit = function.unit, .function = function.entity, .self = self},
                   function->body, function->parameters, arguments,
                   &function.unit->types[function->result]);
@@ -35,8 +43,8 @@ size_t Interpreter::context_key(const void* code, llvm::ArrayRef<Operand> argume
     loop = recorder.scope(loop).above.loop;
   }
   const bool rare_in_loop = loop != 0 && around.rare > loop;
-  // Inside a model that is run for no batch loop's record, only its class matters.
-  const Object& outermost = heap[recorder.scope(model_call).module];
+  // Where a model's call is not being recorded for a loop, all models of its class share summaries.
+  const Object& outermost = heap[recorder.scope(model_call).call().module];
   const void* model = &outermost;
   const bool is_recorded = !recorder.is_exploring() && loop != 0 && loop < model_call;
   if (model_call != 0 && !is_recorded && !tensors.empty()) {
@@ -51,8 +59,9 @@ size_t Interpreter::context_key(const void* code, llvm::ArrayRef<Operand> argume
   }
   for (const Operand& argument : arguments) {
     key = llvm::hash_combine(key, argument.value.is<Null>());
-    if (const Object* callable = heap.first(argument.value))
-      key = llvm::hash_combine(key, callable->code.node);
+    if (const Object* object = heap.first(argument.value)) {
+      key = llvm::hash_combine(key, object->closure() ? object->closure()->code.node : nullptr);
+    }
     const auto* options = argument.value.as<Options>();
     if (options != nullptr) key = llvm::hash_combine(key, options->device, options->dtype);
   }
@@ -74,7 +83,7 @@ Value Interpreter::reuse(const Summary& summary, llvm::ArrayRef<Operand> argumen
   if (auto* number = result.as<Scalar>()) number->constant.reset();
   if (auto* text = result.as<Text>()) text->constant.reset();
   if (auto* tensor = result.as<Tensor>()) tensor->origin = 0;
-  // Nothing in, nothing out, as with a helper that moves a tensor if it is defined.
+  // A null result stays only for a null argument, as from a helper that moves a tensor if defined.
   const bool passes_it_on = !arguments.empty() && arguments.front().value.is<Null>();
   return result.is<Null>() && !passes_it_on ? Value{} : result;
 }
@@ -102,16 +111,17 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   const size_t effort_before = effort_left_;
   const unsigned modules_before = modules_made;
 
-  const ScopeId id = recorder.enter(ScopeKind::kCall);
+  CallScope call;
   if (is_function) {
-    Scope& scope = recorder.scope(id);
-    scope.callee = {frame.unit, frame.function};
-    scope.receiver = self;
-    if (receiver != nullptr && receiver->module) note_module_call(*this, self, arguments);
-    scope.is_dataset = receiver != nullptr && receiver->library_class.starts_with("torch::data::");
-    scope.is_constructor = constructs;
-    scope.is_named_step =
-        llvm::is_contained(resolver_.symbols().input().step_functions, frame.function->name);
+    call = {.callee = {frame.unit, frame.function},
+            .receiver = self,
+            .role = role_of(*frame.function, receiver),
+            .is_named_step =
+                llvm::is_contained(resolver_.input().step_functions, frame.function->name)};
+  }
+  const ScopeId id = recorder.enter(call);
+  if (is_function && receiver != nullptr && receiver->module()) {
+    note_module_call(*this, self, arguments);
   }
   open_calls.push_back({id, arguments});
   running_bodies_.insert({&body, self});
@@ -150,7 +160,7 @@ Value Interpreter::run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> param
     const ClassRef record =
         self->record ? resolver_.ancestor(self->record, function->owner) : ClassRef{};
     if (record) initialize_members(id, record, function->initializers);
-    if (self->module) recorder.scope(recorder.scope()).module = id;
+    if (self->module()) recorder.scope(open_calls.back().scope).kind.get<CallScope>().module = id;
   }
   JumpTarget exit = open_target();
   frame_->on_return = &exit;

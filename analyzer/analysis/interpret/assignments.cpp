@@ -30,7 +30,7 @@ Operand Interpreter::assignment(const ir::Node& node) {
   const std::string_view op = node.name;
   if (op == "=") {
     const Object* tie = target.place.empty() ? heap.first(target.value) : nullptr;
-    if (tie != nullptr && tie->kind == ObjectKind::kTie) {
+    if (tie != nullptr && tie->is(ContainerKind::kTie)) {
       assign_through(*tie, source.value);
     } else if (target.place.empty() && target.value.is<Tensor>()) {
       if (makes_view(node.children[0])) write_into_view(*this, *target.value.as<Tensor>(), source);
@@ -69,7 +69,7 @@ void Interpreter::assign_through(const Object& tie, const Value& whole) {
     const Place cells = heap.elements(whole, Value::number(static_cast<double>(i)));
     const Value part = whole.is<Tensor>() ? whole : store.read(cells);
     const Object* nested = heap.first(store.read(item.cell));
-    if (nested != nullptr && nested->kind == ObjectKind::kTie && nested != &tie) {
+    if (nested != nullptr && nested->is(ContainerKind::kTie) && nested != &tie) {
       assign_through(*nested, part);
     } else {
       assign({.place = {item.cell}}, part);
@@ -101,7 +101,7 @@ void Interpreter::note_sum(const Operand& sum, const Value& total) {
   const Tick started = recorder.run().operations[before->origin].tick;
   note_kept(*this, *total.as<Tensor>(), [&](ScopeId loop) {
     // A sum that is started afresh in each pass does not outlive it, wherever it is declared.
-    return store.existed_before(sum.place.front(), recorder.scope(loop).first_cell) &&
+    return store.existed_before(sum.place.front(), recorder.scope(loop).loop().first_cell) &&
            started < recorder.scope(loop).begin;
   });
 }

@@ -5,11 +5,11 @@
 namespace trainlint::analysis {
 
 void Interpreter::mark_if_leaving(ScopeId arm) {
-  Scope& scope = recorder.scope(arm);
-  if (scope.kind != ScopeKind::kBranch) return;
-  if (flow_ == Flow::kThrow) scope.leaves = Scope::kEveryLoop;
-  if (flow_ == Flow::kReturn) scope.leaves = frame_->outermost_loop;
-  if (flow_ == Flow::kBreak) scope.leaves = frame_->on_break->loop;
+  auto* branch = recorder.scope(arm).kind.as<BranchScope>();
+  if (branch == nullptr) return;
+  if (flow_ == Flow::kThrow) branch->leaves = BranchScope::kEveryLoop;
+  if (flow_ == Flow::kReturn) branch->leaves = frame_->outermost_loop;
+  if (flow_ == Flow::kBreak) branch->leaves = frame_->on_break->loop;
 }
 
 Value Interpreter::branch(const ir::Node& node, const Scalar& test,
@@ -18,8 +18,7 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
   if (test.constant) {
     const bool holds = *test.constant != 0;
     const ScopeId outer = recorder.scope();
-    const ScopeId scope = recorder.enter(ScopeKind::kBranch);
-    recorder.scope(scope).is_certain = true;
+    const ScopeId scope = recorder.enter(BranchScope{{Rate::kAlways}});
     Value result = arm(holds);
     // A check that always fails means that something was missed, not that the program ends here.
     if (flow_ == Flow::kThrow) {
@@ -38,25 +37,23 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
   for (const bool holds : {true, false}) {
     recorder.resume(outer);
     point_at(node);
-    const ScopeId id = recorder.enter(ScopeKind::kBranch);
-    Scope& scope = recorder.scope(id);
+    BranchScope taken{.frequency = Frequency::of_arm(test.rarity, holds, recorder.site),
+                      .other_arm = first_arm};
+    if (test.when_missing ? test.when_missing == holds : taken.frequency.rate != Rate::kUsually) {
+      taken.tested = test.sources;
+    }
+    const ScopeId id = recorder.enter(taken);
     if (holds) {
       first_arm = id;
     } else {
-      scope.other_arm = first_arm;
-      recorder.scope(first_arm).other_arm = id;
+      recorder.scope(first_arm).kind.get<BranchScope>().other_arm = id;
     }
-    scope.is_rare = test.odds == (holds ? Odds::kRare : Odds::kUsual);
-    scope.is_signalled = test.when_signalled == holds;
-    scope.is_one_pass = scope.is_rare && test.is_one_pass;
-    scope.is_usual = test.odds != Odds::kEven && !scope.is_rare;
-    if (test.when_missing ? test.when_missing == holds : !scope.is_usual)
-      scope.tested = test.sources;
+    const Scope& scope = recorder.scope(id);
     Value result = arm(holds);
     if (flow_ == Flow::kNormal) {
       paths.push_back(store.path_since(checkpoint));
       paths.back().value = std::move(result);
-      paths.back().is_rare = scope.is_occasional() || scope.is_on_interval();
+      paths.back().is_rare = scope.is_rare() || scope.is_on_interval();
       survivor = recorder.scope();
     } else {
       mark_if_leaving(id);
@@ -113,9 +110,10 @@ void Interpreter::switch_statement(const ir::Node& node) {
   for (const ir::Node& option : cases) {
     if (chosen != cases.end() ? &option != chosen : !has_label(option, may_match)) continue;
     has_default = has_default || &option == chosen || has_label(option, is_default);
-    const ScopeId arm = recorder.enter(ScopeKind::kBranch);
-    recorder.scope(arm).is_rare = scalar != nullptr && scalar->is_remainder;
-    recorder.scope(arm).is_certain = cases.size() == 1 && has_default;
+    const Rate rate = cases.size() == 1 && has_default ? Rate::kAlways : Rate::kUnknown;
+    const ScopeId arm = scalar != nullptr && scalar->form == Form::kRemainder
+                            ? recorder.enter_rare(Reason::kRemainder)
+                            : recorder.enter(BranchScope{{rate}});
     execute(option.children[1]);
     if (flow_ == Flow::kNormal) jump(&end, Flow::kBreak);
     mark_if_leaving(arm);
@@ -136,7 +134,8 @@ void Interpreter::try_statement(const ir::Node& node) {
   for (const ir::Node& handler : llvm::drop_begin(node.children)) {
     // What a handler does is recorded, but the program is taken to go on without it.
     const Store::Checkpoint checkpoint = store.open();
-    recorder.scope(recorder.enter(ScopeKind::kBranch)).is_rare = true;
+    point_at(handler);
+    recorder.enter_rare(Reason::kFailure);
     execute(handler);
     flow_ = Flow::kNormal;
     recorder.resume(scope);

@@ -1,6 +1,7 @@
 #include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/conventions.h"
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/library.h"
 #include "analyzer/analysis/models/unread.h"
@@ -16,8 +17,8 @@ namespace {
 /// As is done to an environment, a meter or a stopwatch. A smart pointer's `reset` only frees.
 bool restarts_object(const ir::Node& call, const Operand& self) {
   const bool is_wrapper = call.owner.starts_with("std::") || torch::is_libtorch_name(call.owner);
-  return torch::is_one_of(call.name, "reset Reset restart Restart reset_game") &&
-         !self.place.empty() && !is_wrapper && !self.value.is<Tensor>();
+  return follows(call.name, Convention::kRestarts) && !self.place.empty() && !is_wrapper &&
+         !self.value.is<Tensor>();
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
   if (const Object* object = heap.first(given)) {
     if (object->record) {
       fits = parameter.is_library || resolver_.ancestor(object->record, parameter.name);
-    } else if (object->kind == ObjectKind::kRecord) {
+    } else if (object->is_instance()) {
       fits = parameter.is_library;
     } else {
       fits = is_container_or_callable(parameter.kind) || object->library_class == kBareList ||
@@ -56,7 +57,7 @@ FunctionRef Interpreter::resolve(std::string_view name, std::string_view signatu
   for (const Operand& argument : arguments) {
     key = llvm::hash_combine(key, argument.value.index());
     if (const Object* object = heap.first(argument.value)) {
-      key = llvm::hash_combine(key, object->kind, object->record.entity,
+      key = llvm::hash_combine(key, object->kind.index(), object->record.entity,
                                object->library_class.data());
     }
   }
@@ -75,7 +76,7 @@ FunctionRef Interpreter::resolve(std::string_view name, std::string_view signatu
 }
 
 void Interpreter::note_declared_wait(const ir::Node& call) {
-  const std::vector<std::string>& waiting = resolver_.symbols().input().waiting_functions;
+  const std::vector<std::string>& waiting = resolver_.input().waiting_functions;
   if (waiting.empty()) return;
   const bool is_method = call.kind == ir::Kind::kMethodCall;
   if (!llvm::is_contained(waiting, is_method ? call.owner + "::" + call.name : call.name)) return;
@@ -96,7 +97,7 @@ Value Interpreter::function_call(const ir::Node& node) {
   if (node.has(ir::kKernelLaunch)) {
     recorder.note_placement(Device::kGpu);
     recorder.record(
-        {.kind = OpKind::kRawAccess, .name = node.name, .result = {.device = Device::kGpu}},
+        {.kind = OpKind::kRawAccess, .name = node.name, .result = {{.device = Device::kGpu}}},
         Launch::kHeavy);
   } else if (const FunctionRef callee = node.has(ir::kLibrary)
                                             ? FunctionRef{}
@@ -177,10 +178,13 @@ std::optional<Value> Interpreter::call_on_unknown_object(Call& call) {
   return callee ? std::optional(invoke(callee, {}, call.arguments)) : std::nullopt;
 }
 
-/// Then the call stands behind a downcast that fails for this object.
+/// Whether the call is behind a downcast that fails for this object:
+///     for (auto& part : model->modules())
+///       if (auto* block = part->as<Block>())
+///         block->fuse();
 bool Interpreter::is_of_another_class(const Object& object, const ir::Node& call) {
   const auto is_template = [](std::string_view name) { return name.ends_with('>'); };
-  if (!object.module || call.signature.empty() || is_template(call.owner)) return false;
+  if (!object.module() || call.signature.empty() || is_template(call.owner)) return false;
   if (!resolver_.record(call.owner, *frame_->unit)) return false;
   return !is_template(object.record->name) && !resolver_.ancestor(object.record, call.owner);
 }
@@ -188,8 +192,8 @@ bool Interpreter::is_of_another_class(const Object& object, const ir::Node& call
 Value Interpreter::dispatch_to(ObjectId id, Call call) {
   const Object& object = heap[id];
   const ir::Node* node = call.node;
-  if (object.kind == ObjectKind::kFunction && call.name == "operator()") {
-    return call_closure(id, call.arguments);
+  if (object.closure() && call.name == "operator()") {
+    return call_closure(*object.closure(), call.arguments);
   }
   call.self.value = Value::object(id);
   const bool is_static = node != nullptr && node->has(ir::kQualified);
@@ -208,36 +212,36 @@ Value Interpreter::dispatch_to(ObjectId id, Call call) {
       return call_value(store.read(member), call.arguments);
     }
     const bool is_declared =
-        !signature.empty() || (call.name == "forward" && object.module &&
-                               object.module->role == torch::ModuleRole::kBase);
+        !signature.empty() || (call.name == "forward" && object.module() &&
+                               object.module()->info.role == torch::ModuleRole::kBase);
     if (is_declared && node != nullptr && is_of_another_class(object, *node)) return {};
     if (is_declared) {
       Operands handed(call.arguments.begin(), call.arguments.end());
       handed.push_back({call.self.value});
+      forget_receiver(*this, call.self.value, signature);
       return call_unread(*this, call.name, handed, call.result);
     }
   }
   return call_library_method(*this, call);
 }
 
-Value Interpreter::call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments) {
-  const Object& object = heap[id];
-  const ir::Node& code = *object.code.node;
-  if (object.library_class == kBoundMethod) {
-    return call_method(object.self, torch::leaf_of(code.name), arguments);
+Value Interpreter::call_closure(const Closure& closure, llvm::ArrayRef<Operand> arguments) {
+  const ir::Node& code = *closure.code.node;
+  if (closure.is_bound) {
+    return call_method(closure.self, torch::leaf_of(code.name), arguments);
   }
   if (code.kind == ir::Kind::kLambda) {
-    return activate({.unit = object.code.unit,
-                     .function = object.code.function,
-                     .self = object.self,
-                     .slots = object.captured},
+    return activate({.unit = closure.code.unit,
+                     .function = closure.code.function,
+                     .self = closure.self,
+                     .slots = closure.captured},
                     code.children[2], code.children[0].children, arguments, nullptr);
   }
   if (code.has(ir::kLibrary))
     return call_library_function(*this, {code.name, {}, arguments, &code});
   const auto find = [&](llvm::ArrayRef<Operand> given) {
     FunctionRef found;
-    in_frame({.unit = object.code.unit}, [&] {
+    in_frame({.unit = closure.code.unit}, [&] {
       found = resolve(code.name, {}, given);
       return Value{};
     });
@@ -253,9 +257,9 @@ Value Interpreter::call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments) 
   const FunctionRef function = find(arguments);
   // A method's address that is handed on with no object, as to a Python binding, is not a call.
   if (!function || (function->role == ir::FunctionRole::kMethod && arguments.empty() &&
-                    !object.self.is<Objects>()))
+                    !closure.self.is<Objects>()))
     return {};
-  return invoke(function, object.self, arguments);
+  return invoke(function, closure.self, arguments);
 }
 
 }  // namespace trainlint::analysis

@@ -17,6 +17,10 @@ using ir::Kind;
 
 Operand Interpreter::operand(const ir::Node& node) {
   if (!spend_effort()) return {};
+  if (const Site here{frame_->unit, frame_->function, recorder.site.statement, &node};
+      is_watched(here) && !recorder.is_exploring()) {
+    recorder.run().visits.push_back({here, recorder.scope(), recorder.modes()});
+  }
   Operand result = untyped_operand(node);
   result.node = &node;
   if (node.type != 0 || result.type == nullptr) result.type = &type_of(node.type);
@@ -88,7 +92,7 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
     case Kind::kDesignated:
       return operand(node.children[0]);
     case Kind::kList: {
-      const Value list = heap.make(ObjectKind::kSequence, {});
+      const Value list = heap.make(ContainerKind::kSequence, {});
       heap.first(list)->library_class = kBareList;
       for (const ir::Node& item : node.children) heap.append(list.objects().front(), value(item));
       return {list};
@@ -129,7 +133,7 @@ Operand Interpreter::field(const ir::Node& node) {
   for (const ObjectId id : base.value.objects()) {
     const Object& object = heap[id];
     const bool is_first = torch::is_one_of(node.name, "first data");
-    if (object.kind != ObjectKind::kRecord && object.items.size() == 2 &&
+    if (!object.is_instance() && object.items.size() == 2 &&
         (is_first || torch::is_one_of(node.name, "second target value"))) {
       place.push_back(object.items[is_first ? 0 : 1].cell);
     } else {
@@ -155,7 +159,7 @@ Operand Interpreter::element(const ir::Node& node) {
     return call_result([&] { return call_method(base.value, "operator[]", {index}); });
   }
   // A batch that was not stacked is a list of examples, each like the stacked batch.
-  if (container != nullptr && container->kind == ObjectKind::kTuple &&
+  if (container != nullptr && container->is(ContainerKind::kTuple) &&
       container->field("target") != 0) {
     return {base.value};
   }
@@ -164,7 +168,7 @@ Operand Interpreter::element(const ir::Node& node) {
                              !base.type->arguments.empty() &&
                              type_of(base.type->arguments[0]).kind == ir::TypeKind::kSequence;
   if (maps_to_lists && item.place.size() == 1 && item.value.is<Unknown>()) {
-    item.value = heap.make(ObjectKind::kSequence, {});
+    item.value = heap.make(ContainerKind::kSequence, {});
     heap.first(item.value)->has_exact_items = false;
     heap.first(item.value)->born_in = container->born_in;
     store.write(item.place.front(), item.value);
@@ -262,12 +266,9 @@ Value Interpreter::binary(const ir::Node& node) {
 
 Value Interpreter::bound_method(const Value& object, const Value& method) {
   const Object* address = heap.first(method);
-  if (address == nullptr || address->kind != ObjectKind::kFunction) return {};
-  const ObjectId id = heap.create(ObjectKind::kFunction);
-  heap[id].code = address->code;
-  heap[id].self = object;
-  heap[id].library_class = kBoundMethod;
-  return Value::object(id);
+  if (address == nullptr || !address->closure()) return {};
+  return Value::object(
+      heap.create(Closure{.code = address->closure()->code, .self = object, .is_bound = true}));
 }
 
 Value Interpreter::closure(const ir::Node& node) {
@@ -276,15 +277,14 @@ Value Interpreter::closure(const ir::Node& node) {
       bind(capture, capture.children.empty() ? Operand{} : operand(capture.children[0]));
     }
   }
-  const ObjectId id = heap.create(ObjectKind::kFunction);
-  heap[id].code = {.unit = frame_->unit, .function = frame_->function, .node = &node};
-  heap[id].self = frame_->self;
+  Closure made{.code = {.unit = frame_->unit, .function = frame_->function, .node = &node},
+               .self = frame_->self};
   ir::walk(node, [&](const ir::Node& part) {
     const auto known =
         part.kind == Kind::kLocal ? frame_->slots.find(part.slot()) : frame_->slots.end();
-    if (known != frame_->slots.end()) heap[id].captured.insert(*known);
+    if (known != frame_->slots.end()) made.captured.insert(*known);
   });
-  return Value::object(id);
+  return Value::object(heap.create(std::move(made)));
 }
 
 }  // namespace trainlint::analysis

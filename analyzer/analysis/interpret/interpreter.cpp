@@ -12,13 +12,13 @@ constexpr size_t kEffortLimit = 40'000'000;
 
 }  // namespace
 
-Interpreter::Interpreter(const Symbols& symbols, Run& run)
-    : Context(run), resolver_(symbols, *run.entry.function.unit), effort_left_(kEffortLimit) {}
+Interpreter::Interpreter(Resolver& resolver, HostCode& host_code, Run& run)
+    : Context(run), resolver_(resolver), host_code_(host_code), effort_left_(kEffortLimit) {}
 
 void Interpreter::run_program() {
   Run& run = recorder.run();
   const FunctionRef entry = run.entry.function;
-  run.has_named_steps = !resolver_.symbols().input().step_functions.empty();
+  run.has_named_steps = !resolver_.input().step_functions.empty();
   in_frame({.unit = entry.unit, .function = entry.entity}, [&] {
     Value self;
     if (entry->role != ir::FunctionRole::kFree) {
@@ -34,14 +34,10 @@ void Interpreter::run_program() {
     if (!run.entry.is_repeated) {
       call();
     } else {
-      repeat([&] {
-        recorder.scope(recorder.innermost_loop()).is_outside = true;
-        call();
-      });
+      repeat_unseen(call);
     }
     return Value{};
   });
-  run.entered.assign(entered_.begin(), entered_.end());
 }
 
 bool Interpreter::spend_effort() {
@@ -57,6 +53,11 @@ void Interpreter::point_at(const ir::Node& node) {
   recorder.site.unit = frame_->unit;
   recorder.site.function = frame_->function;
   if (node.at.line != 0) recorder.site.node = &node;
+}
+
+bool Interpreter::is_watched(const Site& site) const {
+  const std::optional<SourceLine>& watched = resolver_.input().watched;
+  return watched && site.node != nullptr && watched->holds(*site.unit, site.node->at);
 }
 
 Value Interpreter::in_frame(Frame frame, llvm::function_ref<Value()> evaluate) {

@@ -16,7 +16,7 @@ namespace trainlint::analysis {
 /// then recorded once in that steady state.
 class Interpreter final : private Context {
  public:
-  Interpreter(const Symbols& symbols, Run& run);
+  Interpreter(Resolver& resolver, HostCode& host_code, Run& run);
 
   void run_program();
 
@@ -74,6 +74,7 @@ class Interpreter final : private Context {
     return frame_->unit->types[id];
   }
   void point_at(const ir::Node& node);
+  [[nodiscard]] bool is_watched(const Site& site) const;
   bool spend_effort();
 
   // expressions.cpp
@@ -145,7 +146,7 @@ class Interpreter final : private Context {
   bool is_of_another_class(const Object& object, const ir::Node& call);
   Value dispatch_to(ObjectId id, Call call);
   std::optional<Value> call_on_unknown_object(Call& call);
-  Value call_closure(ObjectId id, llvm::ArrayRef<Operand> arguments);
+  Value call_closure(const Closure& closure, llvm::ArrayRef<Operand> arguments);
   Value call_method(const Value& object, std::string_view name,
                     llvm::ArrayRef<Operand> arguments) override;
   std::optional<Value> call_function(std::string_view name,
@@ -164,6 +165,12 @@ class Interpreter final : private Context {
                  llvm::ArrayRef<Operand> arguments);
   size_t context_key(const void* code, llvm::ArrayRef<Operand> arguments);
   Value reuse(const Summary& summary, llvm::ArrayRef<Operand> arguments);
+
+  // host_calls.cpp: calls that are not followed, because they lead to host code alone
+  bool skips(FunctionRef function, const Value& self, llvm::ArrayRef<Operand> arguments);
+  bool is_host_data(const Value& value, int depth);
+  /// Treats the call as unread code.
+  Value skip_call(FunctionRef function, const Value& self, llvm::ArrayRef<Operand> arguments);
 
   // objects.cpp
   Value construction(const ir::Node& node, const ir::Type& type);
@@ -188,10 +195,9 @@ class Interpreter final : private Context {
 
   /// The class of a braced list that has not yet met the type that it initializes.
   static constexpr std::string_view kBareList = "(list)";
-  /// The class of `object.*method`.
-  static constexpr std::string_view kBoundMethod = "(bound)";
 
-  Resolver resolver_;
+  Resolver& resolver_;
+  HostCode& host_code_;
   Frame* frame_ = nullptr;
   Flow flow_ = Flow::kNormal;
   bool in_phase_ = false;  ///< Inside a loop over phases, whose every pass is recorded.

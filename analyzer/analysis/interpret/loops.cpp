@@ -19,9 +19,12 @@ Value widened(const Value& before, const Value& after, ScopeId loop) {
   if (number == nullptr || number->constant || number->is_time()) return result;
   const std::optional<double> first = before.constant();
   const std::optional<double> later = after.constant();
-  // A flag that the first pass flips stays flipped.
+  // A flag that the first pass flips stays flipped:
+  //   for (...) {
+  //     if (first) { ...; first = false; }
+  //   }
   if (first && later && *first + *later == 1)
-    number->odds = *later == 0 ? Odds::kRare : Odds::kUsual;
+    number->rarity = {Reason::kFirstPassFlag, *later == 0};
   if (number->read_by == 0) number->counter_of = loop;
   return result;
 }
@@ -33,7 +36,10 @@ bool may_have_effects(const ir::Node& root) {
   });
 }
 
-/// `for (auto phase : {"train", "val"})`, where each pass does what plain tests of the phase say.
+/// Whether the loop goes over a few constants that its body only compares. Each gets its own pass:
+///     for (const std::string phase : {"train", "val"}) {
+///       if (phase == "train") loss.backward();
+///     }
 bool lists_phases(Context& context, const ir::Node& loop, const Value& range) {
   constexpr size_t kMostPhases = 3;
   const ir::Node& variable = loop.children[0];
@@ -89,8 +95,7 @@ void Interpreter::loop(llvm::function_ref<void(int)> pass, int recorded_passes,
                        const ir::Node* increment) {
   frame_->has_branched = true;
   JumpTarget exit = open_target();
-  const ScopeId id = exit.loop = recorder.enter(ScopeKind::kLoop);
-  recorder.scope(id).first_cell = store.next_cell();
+  const ScopeId id = exit.loop = recorder.enter(LoopScope{.first_cell = store.next_cell()});
   JumpTarget* const outer_break = std::exchange(frame_->on_break, &exit);
   const ScopeId outer_loop = frame_->outermost_loop;
   if (outer_loop == 0) frame_->outermost_loop = id;
@@ -105,7 +110,7 @@ void Interpreter::loop(llvm::function_ref<void(int)> pass, int recorded_passes,
   const size_t returns = frame_->on_return != nullptr ? frame_->on_return->paths.size() : 0;
   explore(id, [&] { whole_pass(-1); });
   const bool is_paced = recorder.queue().wait > recorder.scope(id).begin;
-  recorder.scope(id).is_paced = is_paced;
+  recorder.scope(id).kind.get<LoopScope>().is_paced = is_paced;
   if (!recorder.is_exploring()) {
     exit.paths.clear();
     if (frame_->on_return != nullptr) frame_->on_return->paths.resize(returns);
@@ -167,7 +172,7 @@ void Interpreter::range_loop(const ir::Node& node) {
   // Layers run one after another, each on the output of the last.
   const bool holds_modules = !items.empty() && llvm::all_of(items, [&](CellId cell) {
     const Object* item = heap.first(store.read(cell));
-    return item != nullptr && item->module;
+    return item != nullptr && item->module();
   });
   const bool holds_phases = !in_phase_ && lists_phases(*this, node, range.value);
   const llvm::SaveAndRestore only_outermost(in_phase_, in_phase_ || holds_phases);
@@ -175,10 +180,11 @@ void Interpreter::range_loop(const ir::Node& node) {
   loop(
       [&](int number) {
         Operand item = at(is_unrolled && number >= 0 ? Place{items[number]} : items);
-        recorder.scope(recorder.innermost_loop()).is_over_modules = holds_modules;
+        auto& scope = recorder.scope(recorder.innermost_loop()).kind.get<LoopScope>();
+        if (holds_modules) scope.passes = Passes::kModules;
         if (is_loader) {
           item = {heap.copy(item.value)};
-          recorder.scope(recorder.innermost_loop()).loader = container->made_by;
+          scope.loader = container->kind.or_default<Container>().made_by;
         }
         if (item.value.is<Unknown>() && type_of(variable.type).name == "torch::data::Example") {
           item = {outside_value(type_of(variable.type), *frame_->unit)};

@@ -84,7 +84,7 @@ Value Interpreter::new_object(ClassRef record, llvm::ArrayRef<Operand> arguments
   Summary& summary = summaries_[context_key(record.entity, {})];
   if (summary.times_entered++ >= kObjectsPerContext) return summary.result;
   if (running_constructors_.lookup(record.entity) >= kDeepestNesting) return {};
-  const ObjectId id = heap.create(ObjectKind::kRecord);
+  const ObjectId id = heap.create(Record{});
   heap[id].record = record;
   ++running_constructors_[record.entity];
   run_constructor(id, record, arguments, signature);
@@ -202,7 +202,7 @@ void Interpreter::destroy(const Value& value) {
   const ObjectIds ids = value.objects();
   const Flow flow = std::exchange(flow_, Flow::kNormal);
   each_of(ids.size(), [&](size_t i) {
-    if (heap[ids[i]].record && !heap[ids[i]].module) run_destructors(ids[i], heap[ids[i]].record);
+    if (heap[ids[i]].record && !heap[ids[i]].module()) run_destructors(ids[i], heap[ids[i]].record);
     leave_guard(*this, ids[i]);
     return Value{};
   });

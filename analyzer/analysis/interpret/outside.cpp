@@ -18,14 +18,14 @@ Value Interpreter::outside_value(const ir::Type& type, const ir::Unit& unit) {
   }
   if (type.kind != TypeKind::kClass) return result;
   if (type.name == "torch::data::Example") {
-    const Tensor loaded{.device = Device::kCpu};
+    const Tensor loaded{{.device = Device::kCpu}};
     return make_example(*this, loaded, loaded);
   }
   if (type.is_library) {
     const std::optional<torch::ModuleInfo> module = torch::find_module(type.name);
     if (!module) return result;
     result = make_script_module(*this, Device::kUnknown);
-    if (module->role == torch::ModuleRole::kLayer) heap.first(result)->module = module;
+    if (module->role == torch::ModuleRole::kLayer) heap.first(result)->module()->info = *module;
     change_weights(*this, result.objects().front(), {.layout = Layout::kUnknown});
   }
   const bool is_pointer =
@@ -45,13 +45,13 @@ Value Interpreter::outside_object(ClassRef record) {
     return known->second;
   }
   return in_the_past([&] {
-    const ObjectId id = heap.create(ObjectKind::kRecord);
+    const ObjectId id = heap.create(Record{});
     heap[id].record = record;
     heap[id].is_provisional = false;
     outside_objects_[record.entity] = Value::object(id);
     FunctionRef fullest;
     for (const FunctionRef candidate :
-         resolver_.symbols().functions(record->name + "::(constructor)")) {
+         resolver_.overloads(record->name + "::(constructor)", {}, *record.unit)) {
       const bool copies = candidate->parameters.size() == 1 &&
                           candidate.unit->types[candidate->parameters[0].type].name == record->name;
       if (!copies && (!fullest || candidate->parameters.size() > fullest->parameters.size())) {
@@ -61,7 +61,7 @@ Value Interpreter::outside_object(ClassRef record) {
     run_constructor(id, record, fullest ? outside_arguments(fullest) : Operands(),
                     fullest ? fullest->signature : std::string_view());
     for (const auto& field : heap[id].fields) heap.forget(field.second, 1);
-    if (heap[id].module) {
+    if (heap[id].module()) {
       change_weights(*this, id, [](Tensor& weights) {
         if (weights.device == Device::kCpu) weights.device = Device::kUnknown;
         if (weights.layout == Layout::kContiguous) weights.layout = Layout::kUnknown;

@@ -75,7 +75,7 @@ void Interpreter::expression_statement(const ir::Node& node) {
       kind == ir::TypeKind::kTensor || (kind == ir::TypeKind::kUnknown && last.input != Tensor{});
   if (is_call && is_tensors && result.is<Tensor>() && last.site.node == &node &&
       last.scope == recorder.scope()) {
-    last.is_discarded = true;
+    last.use = ResultUse::kDiscarded;
   }
 }
 

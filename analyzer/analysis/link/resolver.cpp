@@ -56,7 +56,9 @@ Ref Resolver::best_of(llvm::ArrayRef<Ref> candidates, const ir::Unit& from, cons
       is_tie = true;
     }
   }
-  return is_tie ? Ref{} : best;
+  if (is_tie || !best) return {};
+  lookups_.units.insert(best.unit);
+  return best;
 }
 
 FunctionRef Resolver::function(std::string_view name, const Wanted& wanted) {
@@ -70,9 +72,44 @@ FunctionRef Resolver::function(std::string_view name, const Wanted& wanted) {
     if (!fits && !has_room && !candidate->is_pattern) return std::nullopt;
     return (fits ? 0 : -kExact) + (wanted.fit ? wanted.fit(candidate) : 0);
   };
-  const FunctionRef found = best_of(symbols_.functions(name), *wanted.from, score);
+  const FunctionRef found = best_of(symbols_.functions(noted(name)), *wanted.from, score);
   if (found || name.find('<') == std::string_view::npos) return found;
-  return best_of(symbols_.functions(without_template_arguments(name)), *wanted.from, score);
+  return best_of(symbols_.functions(noted(without_template_arguments(name))), *wanted.from, score);
+}
+
+const Resolver::BySignature& Resolver::by_signature(std::string_view name) {
+  const auto [entry, is_new] = by_signature_.try_emplace(name);
+  if (!is_new) return entry->second;
+  for (const FunctionRef function : symbols_.functions(noted(name))) {
+    entry->second[function->signature].push_back(function);
+  }
+  return entry->second;
+}
+
+llvm::SmallVector<FunctionRef, 2> Resolver::overloads(std::string_view name,
+                                                      std::string_view signature,
+                                                      const ir::Unit& from) {
+  const BySignature& candidates = by_signature(name);
+  if (candidates.empty() && name.find('<') != std::string_view::npos) {
+    const std::string pattern = without_template_arguments(name);
+    if (pattern != name) return overloads(pattern, {}, from);
+  }
+  const auto choose = [&](llvm::ArrayRef<FunctionRef> copies) {
+    const auto [entry, is_new] = chosen_copies_.try_emplace({copies.data(), &from});
+    const auto is_visible = [&](FunctionRef copy) {
+      return !copy->is_file_local || copy.unit == &from ? std::optional(0) : std::nullopt;
+    };
+    if (is_new) entry->second = best_of(copies, from, is_visible);
+    return entry->second;
+  };
+  if (const auto* exact = candidates.find(signature); exact != candidates.end()) {
+    if (const FunctionRef chosen = choose(exact->second)) return {chosen};
+  }
+  llvm::SmallVector<FunctionRef, 2> found;
+  for (const std::vector<FunctionRef>& copies : llvm::make_second_range(candidates)) {
+    if (const FunctionRef chosen = choose(copies)) found.push_back(chosen);
+  }
+  return found;
 }
 
 FunctionRef Resolver::method(ClassRef record, std::string_view name, const Wanted& wanted) {
@@ -96,9 +133,9 @@ ClassRef Resolver::record(std::string_view name, const ir::Unit& from) {
   const auto [entry, is_new] = records_[&from].try_emplace(name);
   if (!is_new) return entry->second;
   const auto any = [](ClassRef) { return std::optional(0); };
-  entry->second = best_of(symbols_.classes(name), from, any);
+  entry->second = best_of(symbols_.classes(noted(name)), from, any);
   if (!entry->second) {
-    entry->second = best_of(symbols_.classes(without_template_arguments(name)), from, any);
+    entry->second = best_of(symbols_.classes(noted(without_template_arguments(name))), from, any);
   }
   return entry->second;
 }
@@ -106,7 +143,7 @@ ClassRef Resolver::record(std::string_view name, const ir::Unit& from) {
 GlobalRef Resolver::global(std::string_view name, const ir::Unit& from) {
   const auto [entry, is_new] = globals_[&from].try_emplace(name);
   const auto any = [](GlobalRef) { return std::optional(0); };
-  if (is_new) entry->second = best_of(symbols_.globals(name), from, any);
+  if (is_new) entry->second = best_of(symbols_.globals(noted(name)), from, any);
   return entry->second;
 }
 
@@ -142,24 +179,33 @@ ClassRef Resolver::ancestor(ClassRef record, std::string_view name) {
   return {};
 }
 
+const std::vector<ClassRef>& Resolver::family(std::string_view name, const ir::Unit& from) {
+  const ClassRef named = record(name, from);
+  std::vector<ClassRef>& found = families_[&from][name];
+  if (!named || !found.empty()) return found;
+  std::vector<ClassRef> open = {named};
+  llvm::StringSet<> seen;
+  while (!open.empty()) {
+    const ClassRef next = found.emplace_back(open.back());
+    open.pop_back();
+    for (const ClassRef child : symbols_.direct_subclasses(noted(next->name))) {
+      if (!seen.insert(child->name).second) continue;
+      if (const ClassRef resolved = record(child->name, from)) open.push_back(resolved);
+    }
+  }
+  return found;
+}
+
 std::vector<ClassRef> Resolver::concrete_classes(std::string_view name, const ir::Unit& from,
                                                  bool with_subclasses) {
   const ClassRef named = record(name, from);
   if (!named) return {};
   if (!named->is_abstract && !with_subclasses) return {named};
-  std::vector<ClassRef> found;
-  std::vector<ClassRef> open = {named};
-  llvm::StringSet<> seen;
-  while (!open.empty()) {
-    const ClassRef next = open.back();
-    open.pop_back();
-    // An override whose parameter's header is missing leaves its class looking abstract.
-    if (!next->is_abstract || symbols_.direct_subclasses(next->name).empty()) found.push_back(next);
-    for (const ClassRef child : symbols_.direct_subclasses(next->name)) {
-      if (!seen.insert(child->name).second) continue;
-      if (const ClassRef resolved = record(child->name, from)) open.push_back(resolved);
-    }
-  }
+  std::vector<ClassRef> found = family(name, from);
+  // An override whose parameter's header is missing leaves its class looking abstract.
+  std::erase_if(found, [&](ClassRef member) {
+    return member->is_abstract && !symbols_.direct_subclasses(member->name).empty();
+  });
   return found.empty() ? std::vector{named} : found;
 }
 

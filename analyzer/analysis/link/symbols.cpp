@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/support/archive.h"
+#include "analyzer/support/text.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -36,7 +38,9 @@ bool is_main(const ir::Function& function) {
 Symbols::Symbols(const Input& input) : input_(input) {
   for (const SourceUnit& source : input.units) {
     const ir::Unit* unit = source.ir;
-    units_[unit] = {&source, llvm::any_of(unit->functions, is_main)};
+    const bool has_main = llvm::any_of(unit->functions, is_main);
+    units_[unit] = {&source, has_main,
+                    text::hash(archive::pack(unit->files[0], source.targets, has_main))};
     for (const ir::Function& function : unit->functions) {
       functions_[function.name].push_back({unit, &function});
     }
@@ -64,6 +68,35 @@ llvm::ArrayRef<ClassRef> Symbols::direct_subclasses(std::string_view name) const
 
 llvm::ArrayRef<GlobalRef> Symbols::globals(std::string_view name) const {
   return find_all(globals_, name);
+}
+
+uint64_t Symbols::digest(std::string_view name) const {
+  archive::Writer writer;
+  const auto write_place = [&](const auto& defined) {
+    writer.write(units_.at(defined.unit).digest);
+    // A place tells the copies of a header's definition from namesakes; no source has copies.
+    if (defined->at.file == 0) return;
+    writer.write(defined.file());
+    writer.write(defined->at.line);
+    writer.write(defined->at.column);
+  };
+  for (const FunctionRef function : functions(name)) {
+    write_place(function);
+    writer.write(function->signature);
+    writer.write(function->is_file_local);
+    writer.write(function->is_pattern);
+    for (const ir::Node& parameter : function->parameters) {
+      const ir::Type& type = function.unit->types[parameter.type];
+      writer.write(parameter.children.empty());
+      writer.write(type.kind);
+      writer.write(type.is_library);
+      writer.write(type.name);
+    }
+  }
+  llvm::for_each(classes(name), write_place);
+  llvm::for_each(globals(name), write_place);
+  for (const ClassRef child : direct_subclasses(name)) writer.write(child->name);
+  return text::hash(writer.take());
 }
 
 bool Symbols::share_a_target(const ir::Unit& one, const ir::Unit& other) const {

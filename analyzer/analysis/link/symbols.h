@@ -46,6 +46,10 @@ class Symbols {
   [[nodiscard]] llvm::ArrayRef<ClassRef> direct_subclasses(std::string_view name) const;
   [[nodiscard]] llvm::ArrayRef<GlobalRef> globals(std::string_view name) const;
 
+  /// Changes with anything that a choice among the definitions of this name depends on. What a
+  /// definition does is no part of that.
+  [[nodiscard]] uint64_t digest(std::string_view name) const;
+
   [[nodiscard]] bool has_main(const ir::Unit& unit) const { return units_.at(&unit).has_main; }
   [[nodiscard]] bool share_a_target(const ir::Unit& one, const ir::Unit& other) const;
 
@@ -53,6 +57,7 @@ class Symbols {
   struct UnitFacts {
     const SourceUnit* source = nullptr;
     bool has_main = false;
+    uint64_t digest = 0;  ///< Of its path, its targets and `has_main`.
   };
 
   const Input& input_;

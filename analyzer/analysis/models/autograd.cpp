@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::string_view kAutogradContext = "torch::autograd::AutogradContext";
 
-/// A limit for clipping that is far above the usual ones, or a product.
+/// Whether a clip's limit is far above the usual ones, or a product:
+///     (loss * scale).backward();
+///     clip_grad_norm_(parameters, max_norm * scale);
 bool may_include_loss_scale(const Operand& limit) {
   constexpr double kLargestUsualLimit = 100;
   const bool is_product = limit.node != nullptr && limit.node->name == "*";
@@ -19,9 +21,9 @@ bool may_include_loss_scale(const Operand& limit) {
 
 Value apply_custom_function(Context& context, const Call& call) {
   const std::string_view owner = call.node->owner;
-  const ObjectId saved = context.heap.create(ObjectKind::kRecord);
+  const ObjectId saved = context.heap.create(Record{});
   context.heap[saved].library_class = kAutogradContext;
-  context.heap.field(saved, "saved_data", context.heap.make(ObjectKind::kMap, {}));
+  context.heap.field(saved, "saved_data", context.heap.make(ContainerKind::kMap, {}));
   Operands arguments = {{Value::object(saved)}};
   llvm::append_range(arguments, call.arguments);
 
@@ -33,7 +35,7 @@ Value apply_custom_function(Context& context, const Call& call) {
 
   Operation operation = operation_on(context, "apply", tensors_in(context, call.arguments));
   operation.kind = OpKind::kRawAccess;
-  operation.result.rank = Tensor::kUnknownRank;
+  operation.result.rank = Shape::kUnknownRank;
   const Tensor output = finish(context, std::move(operation), Launch::kHeavy);
   const auto is_known = [&](const Context::PendingBackward& other) { return other.owner == owner; };
   llvm::erase_if(context.pending_backwards, is_known);
@@ -48,14 +50,39 @@ Value apply_custom_function(Context& context, const Call& call) {
   return output;
 }
 
+Tensor subject_of(Context& context, const Call& call) {
+  return representative(context, call.arguments.take_front());
+}
+
+Modelled backward(Context& context, const Call& call) {
+  run_backward(context, subject_of(context, call));
+  return Value{};
+}
+
+Modelled grad(Context& context, const Call& call) {
+  Operation operation = operation_on(context, "grad", {subject_of(context, call)});
+  operation.kind = OpKind::kGrad;
+  operation.result.rank = Shape::kUnknownRank;
+  return context.heap.make_sequence_of(finish(context, std::move(operation), Launch::kHeavy));
+}
+
+template <Wait wait>
+Modelled clip(Context& context, const Call& call) {
+  Operation operation =
+      operation_on(context, torch::leaf_of(call.name), {subject_of(context, call)});
+  operation.kind = OpKind::kClip;
+  operation.wait = wait;
+  operation.result.is_scaled =
+      call.arguments.size() > 1 && may_include_loss_scale(call.arguments[1]);
+  return Scalar{.read_by = finish(context, std::move(operation), Launch::kLight).origin};
+}
+
 }  // namespace
 
 Tensor gradient_of(const Tensor& tensor) {
-  return {.device = tensor.device,
-          .dtype = tensor.dtype,
-          .role = TensorRole::kGradient,
-          .from_gradient = true,
-          .owner = tensor.owner};
+  return {Storage{.device = tensor.device, .dtype = tensor.dtype}, Shape{},
+          Membership{.role = TensorRole::kGradient, .owner = tensor.owner},
+          Provenance{.from_gradient = true}};
 }
 
 void note_write(Context& context, const Tensor& tensor) {
@@ -65,11 +92,12 @@ void note_write(Context& context, const Tensor& tensor) {
 void note_kept(Context& context, const Tensor& tensor, llvm::function_ref<bool(ScopeId)> outlives) {
   Recorder& recorder = context.recorder;
   if (!tensor.needs_grad || tensor.role != TensorRole::kData || recorder.is_exploring()) return;
-  Operation kept{.kind = OpKind::kKeep, .input = tensor};
+  Kept kept;
   for (ScopeId id = recorder.innermost_loop(); id != 0; id = recorder.scope(id).above.loop) {
     if (outlives(id)) kept.outlived_loop = id;
   }
-  if (kept.outlived_loop != 0) recorder.record(std::move(kept), Launch::kNone);
+  if (kept.outlived_loop == 0) return;
+  recorder.record({.kind = OpKind::kKeep, .detail = kept, .input = tensor}, Launch::kNone);
 }
 
 void run_backward(Context& context, const Tensor& loss) {
@@ -86,33 +114,21 @@ void run_backward(Context& context, const Tensor& loss) {
   context.recorder.record(std::move(operation), Launch::kHeavy);
 }
 
-std::optional<Value> call_autograd_function(Context& context, const Call& call) {
-  const std::string_view name = torch::leaf_of(call.name);
-  if (name == "apply" && call.node != nullptr && !call.node->owner.empty()) {
+Modelled call_autograd_function(Context& context, const Call& call) {
+  static const Models functions = {
+      {backward, "backward"},
+      {grad, "grad"},
+      {clip<Wait::kValue>, "clip_grad_norm_"},
+      {clip<Wait::kNone>, "clip_grad_value_"},
+  };
+  if (torch::leaf_of(call.name) == "apply" && call.node != nullptr && !call.node->owner.empty()) {
     return apply_custom_function(context, call);
   }
   if (!torch::is_libtorch_name(call.name) || call.arguments.empty()) return std::nullopt;
-  if (!torch::is_one_of(name, "backward grad clip_grad_norm_ clip_grad_value_"))
-    return std::nullopt;
-  const Tensor subject = representative(context, call.arguments.take_front());
-  if (name == "backward") {
-    run_backward(context, subject);
-    return Value{};
-  }
-  Operation operation = operation_on(context, name, {subject});
-  if (name == "grad") {
-    operation.kind = OpKind::kGrad;
-    operation.result.rank = Tensor::kUnknownRank;
-    return context.heap.make_sequence_of(finish(context, std::move(operation), Launch::kHeavy));
-  }
-  operation.kind = OpKind::kClip;
-  operation.result.is_scaled =
-      call.arguments.size() > 1 && may_include_loss_scale(call.arguments[1]);
-  if (name == "clip_grad_norm_") operation.wait = Wait::kValue;
-  return Scalar{.read_by = finish(context, std::move(operation), Launch::kLight).origin};
+  return apply_model(functions, context, call);
 }
 
-std::optional<Value> call_autograd_context_method(Context& context, ObjectId id, const Call& call) {
+Modelled call_autograd_context_method(Context& context, ObjectId id, const Call& call) {
   if (context.heap[id].library_class != kAutogradContext) return std::nullopt;
   if (call.name == "save_for_backward") {
     context.store.write(context.heap.field(id, "saved"), call.argument(0));

@@ -17,9 +17,9 @@ void note_kept(Context& context, const Tensor& tensor, llvm::function_ref<bool(S
 void run_backward(Context& context, const Tensor& loss);
 
 /// `torch::autograd`'s and `torch::nn::utils`'s functions; nothing for any other.
-std::optional<Value> call_autograd_function(Context& context, const Call& call);
+Modelled call_autograd_function(Context& context, const Call& call);
 
 /// The methods of a custom function's `AutogradContext`; nothing for any other.
-std::optional<Value> call_autograd_context_method(Context& context, ObjectId id, const Call& call);
+Modelled call_autograd_context_method(Context& context, ObjectId id, const Call& call);
 
 }  // namespace trainlint::analysis

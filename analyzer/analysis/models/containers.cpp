@@ -15,7 +15,7 @@ using torch::is_one_of;
 constexpr std::string_view kMapEntry = "(entry)";
 
 /// The cell for the size or the keys of a container that earlier passes may have filled, or 0.
-CellId lasting(Context& context, const Value& container, CellId Object::* aspect) {
+CellId lasting(Context& context, const Value& container, CellId Elements::* aspect) {
   Object* object = context.heap.first(container);
   if (object == nullptr || object->born_in >= context.recorder.innermost_loop()) return 0;
   if (object->*aspect == 0) {
@@ -29,7 +29,10 @@ void note_changed(Context& context, CellId aspect) {
   if (aspect != 0) context.recorder.note_reset(aspect);
 }
 
-/// A test that, where it fails and the container is then filled, marks a cache.
+/// A test of presence. A branch that then fills the container is a cache's, and so is rare:
+///     if (!masks.count(length))
+///       masks[length] = make_mask(length);
+///     use(masks[length]);
 Scalar holds_something(Context& context, const Value& container) {
   return {.sources = {lasting(context, container, &Object::keys)}, .when_missing = false};
 }
@@ -69,7 +72,7 @@ void insert(Context& context, ObjectId id, const Call& call) {
   note_changed(context, context.heap[id].keys);
   const Value& last = call.argument(call.arguments.size() - 1);
   if (is_one_of(call.name, "resize assign fill")) context.heap[id].is_ever_emptied = true;
-  if (context.heap[id].kind == ObjectKind::kMap) {
+  if (context.heap[id].is(ContainerKind::kMap)) {
     if (call.arguments.size() == 1) {
       add_pair(context, id, last);
     } else {
@@ -96,6 +99,76 @@ void fill_with_new_objects(Context& context, ObjectId list, const ir::Type& type
   context.repeat([&] { context.heap.append(list, context.construct(element, {})); });
 }
 
+Modelled entry_part(Context& context, const Call& call) {
+  const Object& entry = context.heap[call.receiver()];
+  if (entry.library_class != kMapEntry) return std::nullopt;
+  return context.refer_to({entry.items[call.name == "key" ? 0 : 1].cell});
+}
+
+Modelled add_elements(Context& context, const Call& call) {
+  const Object& object = context.heap[call.receiver()];
+  for (const ObjectId id : call.self.value.objects()) insert(context, id, call);
+  note_shown(context, call.argument(0));
+  const auto* added = call.argument(0).as<Tensor>();
+  if (added != nullptr && !object.is_ever_emptied) {
+    note_kept(context, *added, [&](ScopeId loop) { return object.born_in < loop; });
+  }
+  return call.name == "emplace_back" && !object.items.empty()
+             ? context.store.read(object.items.back().cell)
+             : Value{};
+}
+
+Modelled remove_elements(Context& context, const Call& call) {
+  for (const ObjectId id : call.self.value.objects()) {
+    context.heap[id].has_exact_items = false;
+    context.heap[id].is_ever_emptied = true;
+    if (call.name == "clear") note_changed(context, context.heap[id].size);
+  }
+  return Value{};
+}
+
+Modelled element_at(Context& context, const Call& call) {
+  return context.refer_to(subscript(context, call.self.value, call.argument(0)));
+}
+
+Modelled end_element(Context& context, const Call& call) {
+  const Value position = call.name == "front" ? Value::number(0) : Value{};
+  return context.refer_to(context.heap.elements(call.self.value, position));
+}
+
+Modelled iterator(Context& context, const Call& call) {
+  const Value& self = call.self.value;
+  return Pointer{.target = iterated_items(context, self),
+                 .searched = call.name == "find" ? lasting(context, self, &Object::keys) : 0};
+}
+
+Modelled has_key(Context& context, const Call& call) {
+  return holds_something(context, call.self.value);
+}
+
+Modelled is_empty(Context& context, const Call& call) {
+  // A buffer that is emptied again is no cache.
+  if (context.heap[call.receiver()].is_ever_emptied) return Scalar{};
+  return negation(holds_something(context, call.self.value));
+}
+
+Modelled mapped_values(Context& context, const Call& call) {
+  return context.heap.make_sequence_of(context.store.read(context.heap.elements(call.self.value)));
+}
+
+/// A container that grows on every pass counts the passes, and clearing it resets the count:
+///     losses.push_back(loss);
+///     if (losses.size() >= window) { ...; losses.clear(); }
+Modelled size(Context& context, const Call& call) {
+  const Object& object = context.heap[call.receiver()];
+  Scalar count{.counter_of = object.has_exact_items ? 0 : context.recorder.innermost_loop()};
+  if (object.born_in >= count.counter_of) count.counter_of = 0;
+  if (object.is(ContainerKind::kSequence)) {
+    count.add_source(lasting(context, call.self.value, &Object::size));
+  }
+  return count;
+}
+
 }  // namespace
 
 Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef<Operand> arguments,
@@ -106,13 +179,13 @@ Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef
   const Object* source = arguments.size() == 1 ? context.heap.first(first) : nullptr;
   const bool holds_containers =
       !type.arguments.empty() && is_object(context.type_of(type.arguments.front()).kind);
-  if (source != nullptr && source->kind != ObjectKind::kRecord &&
-      !(is_braced && holds_containers)) {
+  if (source != nullptr && !source->is_instance() && !(is_braced && holds_containers)) {
     return context.heap.copy(first);
   }
-  const ObjectId id = context.heap.create(is_map ? ObjectKind::kMap : ObjectKind::kSequence);
+  const ObjectId id =
+      context.heap.create(Container{is_map ? ContainerKind::kMap : ContainerKind::kSequence});
   if (is_tuple) {
-    context.heap[id].kind = ObjectKind::kTuple;
+    context.heap[id].kind = Container{ContainerKind::kTuple};
     for (size_t i = 0; i < std::max(arguments.size(), type.arguments.size()); ++i) {
       const bool is_given = i < arguments.size() && (arguments.size() > 1 || !first.is<Unknown>());
       context.heap.append(id, is_given ? arguments[i].value : Value{});
@@ -139,14 +212,14 @@ Place subscript(Context& context, const Value& container, const Value& key) {
   const CellId first_new = context.store.next_cell();
   for (const ObjectId id : container.objects()) {
     Object& object = context.heap[id];
-    if (object.kind == ObjectKind::kMap) note_changed(context, object.keys);
-    if (object.kind == ObjectKind::kMap && text != nullptr && text->constant &&
+    if (object.is(ContainerKind::kMap)) note_changed(context, object.keys);
+    if (object.is(ContainerKind::kMap) && text != nullptr && text->constant &&
         object.field(*text->constant) == 0) {
       // It may be one of the entries that were added under keys that are not constants.
       const bool all_named = object.items.size() == object.fields.size();
       const Place others = all_named ? Place{} : context.heap.elements(Value::object(id));
       object.items.push_back({context.heap.field(id, *text->constant, context.store.read(others))});
-    } else if (object.items.empty() && object.kind != ObjectKind::kRecord) {
+    } else if (object.items.empty() && !object.is_instance()) {
       object.has_exact_items = false;
       object.items.push_back({context.store.allocate({})});
     }
@@ -159,9 +232,9 @@ Place subscript(Context& context, const Value& container, const Value& key) {
 Place iterated_items(Context& context, const Value& container) {
   Place items = context.heap.elements(container);
   const Object* object = context.heap.first(container);
-  if (object == nullptr || object->kind != ObjectKind::kMap) return items;
+  if (object == nullptr || !object->is(ContainerKind::kMap)) return items;
   for (CellId& cell : items) {
-    const Value entry = context.heap.make(ObjectKind::kTuple, {Text{}});
+    const Value entry = context.heap.make(ContainerKind::kTuple, {Text{}});
     context.heap.first(entry)->items.push_back({cell});
     context.heap.first(entry)->library_class = kMapEntry;
     cell = context.store.allocate(entry);
@@ -169,76 +242,40 @@ Place iterated_items(Context& context, const Value& container) {
   return items;
 }
 
-std::optional<Value> call_container_method(Context& context, const Call& call) {
-  const std::string_view name = call.name;
-  const Value& self = call.self.value;
-  const Object& object = *context.heap.first(self);
-  if (object.library_class == kMapEntry && is_one_of(name, "key value")) {
-    return context.refer_to({object.items[name == "key" ? 0 : 1].cell});
-  }
-  if (is_one_of(name,
-                "push_back push_front push emplace emplace_back emplace_front insert "
-                "insert_or_assign try_emplace assign resize fill")) {
-    for (const ObjectId id : self.objects()) insert(context, id, call);
-    note_shown(context, call.argument(0));
-    const auto* added = call.argument(0).as<Tensor>();
-    if (added != nullptr && !object.is_ever_emptied) {
-      note_kept(context, *added, [&](ScopeId loop) { return object.born_in < loop; });
-    }
-    return call.name == "emplace_back" && !object.items.empty()
-               ? context.store.read(object.items.back().cell)
-               : Value{};
-  }
-  if (name == "at") return context.refer_to(subscript(context, self, call.argument(0)));
-  if (is_one_of(name, "front back top")) {
-    return context.refer_to(
-        context.heap.elements(self, name == "front" ? Value::number(0) : Value{}));
-  }
-  if (is_one_of(name, "begin end cbegin cend rbegin rend find data lower_bound")) {
-    return Pointer{.target = iterated_items(context, self),
-                   .searched = name == "find" ? lasting(context, self, &Object::keys) : 0};
-  }
-  if (is_one_of(name, "count contains")) return holds_something(context, self);
-  // A buffer that is emptied again is no cache.
-  if (name == "empty") {
-    return object.is_ever_emptied ? Scalar{} : negation(holds_something(context, self));
-  }
-  if (is_one_of(name, "vec items pairs slice")) return self;
-  if (name == "values")
-    return context.heap.make_sequence_of(context.store.read(context.heap.elements(self)));
-  if (is_one_of(name, "clear erase pop pop_back pop_front swap")) {
-    for (const ObjectId id : self.objects()) {
-      context.heap[id].has_exact_items = false;
-      context.heap[id].is_ever_emptied = true;
-      if (name == "clear") note_changed(context, context.heap[id].size);
-    }
-    return Value{};
-  }
-  if (name == "size") {
-    // A container that grows on every pass counts the passes, and clearing it resets the count.
-    Scalar size{.counter_of = object.has_exact_items ? 0 : context.recorder.innermost_loop()};
-    if (object.born_in >= size.counter_of) size.counter_of = 0;
-    if (object.kind == ObjectKind::kSequence && !object.module)
-      size.add_source(lasting(context, self, &Object::size));
-    return size;
-  }
-  return std::nullopt;
+Modelled call_container_method(Context& context, const Call& call) {
+  static const Models methods = {
+      {entry_part, "key value"},
+      {add_elements,
+       "push_back push_front push emplace emplace_back emplace_front insert insert_or_assign "
+       "try_emplace assign resize fill"},
+      {element_at, "at"},
+      {end_element, "front back top"},
+      {iterator, "begin end cbegin cend rbegin rend find data lower_bound"},
+      {has_key, "count contains"},
+      {is_empty, "empty"},
+      {yield_self, "vec items pairs slice"},
+      {mapped_values, "values"},
+      {remove_elements, "clear erase pop pop_back pop_front swap"},
+      {size, "size"},
+  };
+  return apply_model(methods, context, call);
 }
 
-std::optional<Value> call_search_for_pass(Context& context, const Call& call) {
+Modelled call_search_for_pass(Context& context, const Call& call) {
   const Scalar* key = call.arguments.empty() ? nullptr : call.arguments.back().value.as<Scalar>();
   if (key == nullptr || key->counter_of == 0) return std::nullopt;
+  constexpr Rarity kListed{Reason::kParticularPasses, true};
   const std::string_view name = torch::leaf_of(call.name);
   if (is_one_of(name, "count contains binary_search")) {
     Scalar is_held = holds_something(context, call.self.value);
-    is_held.odds = Odds::kRare;
-    is_held.is_comparison = true;
+    is_held.rarity = kListed;
+    is_held.form = Form::kComparison;
     return is_held;
   }
   if (name != "find") return std::nullopt;
   const auto* start = call.argument(0).as<Pointer>();
   return Pointer{start != nullptr ? start->target : iterated_items(context, call.self.value),
-                 /*is_rarely_found=*/true, lasting(context, call.self.value, &Object::keys)};
+                 kListed, lasting(context, call.self.value, &Object::keys)};
 }
 
 }  // namespace trainlint::analysis

@@ -15,10 +15,11 @@ Place subscript(Context& context, const Value& container, const Value& key);
 /// What iterating over the container yields; for a map, its entries.
 Place iterated_items(Context& context, const Value& container);
 
-std::optional<Value> call_container_method(Context& context, const Call& call);
+Modelled call_container_method(Context& context, const Call& call);
 
-/// Looking up the number of this pass, as in a list of steps to save at; nothing for any other
-/// call.
-std::optional<Value> call_search_for_pass(Context& context, const Call& call);
+/// A search for the number of this pass, which is seldom found; nothing for any other call.
+///     const std::set<int> milestones = {1000, 5000};
+///     if (milestones.count(step)) save();
+Modelled call_search_for_pass(Context& context, const Call& call);
 
 }  // namespace trainlint::analysis

@@ -5,6 +5,7 @@
 
 #include "analyzer/analysis/state/heap.h"
 #include "analyzer/analysis/state/recorder.h"
+#include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
 
@@ -31,6 +32,8 @@ struct Call {
     static const Value absent;
     return index < arguments.size() ? arguments[index].value : absent;
   }
+  /// For a method of one object.
+  [[nodiscard]] ObjectId receiver() const { return self.value.as<Objects>()->ids.front(); }
   [[nodiscard]] ir::TypeKind result_kind() const {
     return result != nullptr ? result->kind : ir::TypeKind::kUnknown;
   }
@@ -60,6 +63,13 @@ class Context {
   virtual void assign(const Operand& target, Value value) = 0;
   /// Runs `body` as the body of a loop.
   virtual void repeat(llvm::function_ref<void()> body) = 0;
+  /// Runs `body` as the body of a loop that lives outside the project.
+  void repeat_unseen(llvm::function_ref<void()> body) {
+    repeat([&] {
+      recorder.scope(recorder.innermost_loop()).kind.get<LoopScope>().passes = Passes::kUnseenCalls;
+      body();
+    });
+  }
   /// One of the arguments of a type that the current function spelled.
   [[nodiscard]] virtual const ir::Type& type_of(ir::TypeId id) const = 0;
 
@@ -90,5 +100,22 @@ class Context {
   };
   std::vector<PendingBackward> pending_backwards;
 };
+
+/// A call's result; nothing where the model does not apply to these arguments.
+using Modelled = std::optional<Value>;
+/// Gives a call of a library its effect.
+using Model = Modelled (*)(Context&, const Call&);
+/// Rows of a model and the names that it serves.
+using Models = torch::NameTable<Model>;
+
+inline Modelled apply_model(const Models& models, Context& context, const Call& call) {
+  const Model* model = models.find(torch::leaf_of(call.name));
+  return model != nullptr ? (*model)(context, call) : std::nullopt;
+}
+
+// Models that several tables use.
+inline Modelled yield_unknown(Context& /*context*/, const Call& /*call*/) { return Value{}; }
+inline Modelled yield_number(Context& /*context*/, const Call& /*call*/) { return Scalar{}; }
+inline Modelled yield_self(Context& /*context*/, const Call& call) { return call.self.value; }
 
 }  // namespace trainlint::analysis

@@ -6,25 +6,25 @@ namespace {
 Tensor stacked(const Value& sample) {
   const auto* tensor = sample.as<Tensor>();
   const bool on_gpu = tensor != nullptr && tensor->device == Device::kGpu;
-  return {.device = on_gpu ? Device::kGpu : Device::kCpu,
-          .dtype =
-              tensor != nullptr && tensor->dtype == Dtype::kFloat ? Dtype::kFloat : Dtype::kUnknown,
-          .layout = Layout::kContiguous,
-          .pinning = Pinning::kPageable};
+  return {{.device = on_gpu ? Device::kGpu : Device::kCpu,
+           .dtype = tensor != nullptr && tensor->dtype == Dtype::kFloat ? Dtype::kFloat
+                                                                        : Dtype::kUnknown,
+           .layout = Layout::kContiguous,
+           .pinning = Pinning::kPageable}};
 }
 
-bool may_have_workers(Context& context, const Call& call) {
-  if (call.arguments.size() < 2 || call.arguments.back().value.is<Scalar>()) return false;
+std::optional<double> workers_of(Context& context, const Call& call) {
+  if (call.arguments.size() < 2 || call.arguments.back().value.is<Scalar>()) return 0;
   const Object* settings = context.heap.first(call.arguments.back().value);
-  if (settings == nullptr) return true;
+  if (settings == nullptr) return std::nullopt;
   const CellId workers = settings->field("workers");
-  return workers != 0 && context.store.read(workers).constant() != 0;
+  return workers != 0 ? context.store.read(workers).constant() : 0;
 }
 
 }  // namespace
 
 Value make_example(Context& context, const Value& data, const Value& target) {
-  Value example = context.heap.make(ObjectKind::kTuple, {data, target});
+  Value example = context.heap.make(ContainerKind::kTuple, {data, target});
   Object& object = *context.heap.first(example);
   object.fields = {{"data", object.items[0].cell}, {"target", object.items[1].cell}};
   return example;
@@ -58,8 +58,8 @@ Value make_data_loader(Context& context, const Call& call) {
   }
   Value loader = context.heap.make_sequence_of(batch);
   context.heap.first(loader)->library_class = kLoaderClass;
-  context.heap.first(loader)->made_by = context.recorder.record(
-      {.kind = OpKind::kMakeLoader, .has_workers = may_have_workers(context, call)}, Launch::kNone);
+  context.heap.first(loader)->kind.get<Container>().made_by = context.recorder.record(
+      {.kind = OpKind::kMakeLoader, .detail = NewLoader{workers_of(context, call)}}, Launch::kNone);
   return loader;
 }
 

@@ -23,37 +23,54 @@ namespace {
 using ir::TypeKind;
 using torch::is_one_of;
 
+Modelled data_loader(Context& context, const Call& call) { return make_data_loader(context, call); }
+
+Modelled data_parallel(Context& context, const Call& call) {
+  if (call.arguments.size() < 2) return std::nullopt;
+  return context.call_method(call.argument(0), "forward", call.arguments.slice(1, 1));
+}
+
+Modelled print(Context& context, const Call& call) {
+  const auto* tensor = call.argument(0).as<Tensor>();
+  if (tensor == nullptr) return std::nullopt;
+  print_tensor(context, *tensor);
+  return Value{};
+}
+
 Value call_libtorch_function(Context& context, const Call& call) {
+  static const Models functions = {
+      {data_loader, "make_data_loader"},
+      {data_parallel, "data_parallel"},
+      {print, "print"},
+      {load, "load"},
+      {save, "save pickle_save"},
+      {freeze, "freeze optimize_for_inference"},
+  };
+  if (Modelled result = apply_model(functions, context, call)) return *result;
   const std::string_view name = torch::leaf_of(call.name);
   const bool has_tensors = !tensors_in(context, call.arguments).empty();
-  if (name == "make_data_loader") return make_data_loader(context, call);
-  if (std::optional<Value> result = call_serialization_function(context, call)) return *result;
-  if (name == "data_parallel" && call.arguments.size() > 1) {
-    return context.call_method(call.argument(0), "forward", call.arguments.slice(1, 1));
-  }
-  if (const auto* tensor = call.argument(0).as<Tensor>(); tensor != nullptr && name == "print") {
-    print_tensor(context, *tensor);
-    return {};
-  }
   if (!has_tensors) {
-    if (std::optional<Value> options = apply_options_call({}, name, call)) return *options;
+    if (Modelled options = apply_options_call(context, {call.name, {Options{}}, call.arguments})) {
+      return *options;
+    }
   }
-  const torch::Operator* op = torch::find_operator(name);
+  const torch::Operator* op = torch::find_function(call.name);
   const bool yields_tensors = call.result_kind() == TypeKind::kUnknown ||
                               call.result_kind() == TypeKind::kTensor ||
                               is_container_or_callable(call.result_kind());
   const bool is_factory = op != nullptr && op->work == torch::Work::kFactory;
-  if (is_factory || (has_tensors && (op != nullptr || yields_tensors || name.ends_with('_'))) ||
+  if (is_factory ||
+      (has_tensors && (op != nullptr || yields_tensors || torch::is_in_place_form(name))) ||
       (op != nullptr && call.result_kind() == TypeKind::kTensor)) {
-    return apply_operator(context, name, call.arguments, call.result);
+    return apply_operator(context, name, call.arguments, call.result, {.op = op});
   }
   return call_plain(context, call, call.arguments);
 }
 
-std::optional<Value> call_object_method(Context& context, ObjectId id, const Call& call) {
+Modelled call_object_method(Context& context, ObjectId id, const Call& call) {
   const Object& object = context.heap[id];
-  std::optional<Value> result = call_autograd_context_method(context, id, call);
-  if (!result && object.module) result = call_module_method(context, id, call);
+  Modelled result = call_autograd_context_method(context, id, call);
+  if (!result && object.module()) result = call_module_method(context, call);
   if (!result && torch::is_optimizer_class(object.library_class)) {
     result = call_optimizer_method(context, id, call);
   }
@@ -69,14 +86,14 @@ std::optional<Value> call_object_method(Context& context, ObjectId id, const Cal
   const bool is_wrapped =
       call.self.type != nullptr && call.self.type->wrapper == ir::Wrapper::kOptional;
   if (!result && is_wrapped) result = call_wrapper_method(context, call);
-  if (!result && (object.kind != ObjectKind::kRecord || object.module)) {
+  if (!result && !object.kind.is<Record>()) {
     result = call_container_method(context, call);
   }
   return result;
 }
 
 /// A receiver of which nothing is known but, at best, the class that declares the method.
-std::optional<Value> call_on_unknown(Context& context, const Call& call) {
+Modelled call_on_unknown(Context& context, const Call& call) {
   const std::string_view owner = call.node != nullptr ? call.node->owner : std::string_view();
   const bool may_be_libtorch = owner.empty() || torch::is_libtorch_name(owner);
   if (!may_be_libtorch) return std::nullopt;
@@ -86,7 +103,7 @@ std::optional<Value> call_on_unknown(Context& context, const Call& call) {
     return call_tensor_method(context, on_tensor);
   }
   if (owner.ends_with("PackedSequence") && call.name == "batch_sizes")
-    return Tensor{.device = Device::kCpu};
+    return Tensor{{.device = Device::kCpu}};
   if (call.name == "zero_grad") return call_optimizer_method(context, 0, call);
   if (call.name == "step" &&
       (owner.empty() ? call.arguments.empty() : torch::is_optimizer_class(owner))) {
@@ -113,14 +130,15 @@ bool is_unread(const Call& call, std::string_view name) {
 }  // namespace
 
 Value call_library_function(Context& context, const Call& call) {
-  if (std::optional<Value> result = call_search_for_pass(context, call)) return *result;
-  if (std::optional<Value> result = call_runtime_function(context, call)) return *result;
-  if (std::optional<Value> result = call_autograd_function(context, call)) return *result;
-  if (std::optional<Value> result = call_standard_function(context, call)) return *result;
+  if (Modelled result = call_search_for_pass(context, call)) return *result;
+  if (Modelled result = call_runtime_function(context, call)) return *result;
+  if (Modelled result = call_autograd_function(context, call)) return *result;
+  if (Modelled result = call_standard_function(context, call)) return *result;
   // An unqualified call with a tensor argument finds LibTorch's function.
-  const bool by_argument = call.argument(0).is<Tensor>() &&
-                           call.name.find(':') == std::string_view::npos &&
-                           torch::find_operator(call.name) != nullptr;
+  const torch::Operator* op =
+      call.argument(0).is<Tensor>() ? torch::find_operator(call.name) : nullptr;
+  const bool by_argument =
+      op != nullptr && op->work != torch::Work::kCopy && op->work != torch::Work::kRawAccess;
   if (by_argument || torch::is_libtorch_name(call.name))
     return call_libtorch_function(context, call);
   return is_unread(call, call.name) ? call_unread(context, call.name, call.arguments, call.result)
@@ -135,15 +153,14 @@ Value call_library_method(Context& context, const Call& call) {
   if (self.is<Tensor>() && call.name != "reset" && call.name != "emplace") {
     return call_tensor_method(context, call);
   }
-  if (std::optional<Value> test = call_search_for_pass(context, call)) return *test;
-  std::optional<Value> result;
-  if (const auto* options = self.as<Options>())
-    result = apply_options_call(*options, call.name, call);
+  if (Modelled test = call_search_for_pass(context, call)) return *test;
+  Modelled result;
+  if (self.is<Options>()) result = apply_options_call(context, call);
   if (self.is<Objects>()) result = call_object_method(context, self.objects().front(), call);
   if (self.is<Text>() && is_one_of(call.name, "c_str data")) result = self;
   if (!result) result = call_wrapper_method(context, call);
   if (!result && call.name == "synchronize" && call.arguments.empty()) {
-    record_synchronize(context, owner.ends_with("Event") ? "cudaEventSynchronize" : call.name);
+    record_synchronize(context, call.name, {.is_for_event = owner.ends_with("Event")});
     result = Value{};
   }
   if (!result && (owner.empty() || owner == "at::Context")) {

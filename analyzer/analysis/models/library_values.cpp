@@ -73,7 +73,7 @@ Value construct_library_value(Context& context, const ir::Type& type,
       torch::is_settings_class(name) || torch::find_guard(name)) {
     const Object* same = arguments.size() == 1 ? context.heap.first(first) : nullptr;
     if (same != nullptr && same->library_class == name && !same->record) return first;
-    const ObjectId id = context.heap.create(ObjectKind::kRecord);
+    const ObjectId id = context.heap.create(Record{});
     initialize_library_base(context, id, name, arguments);
     return Value::object(id);
   }

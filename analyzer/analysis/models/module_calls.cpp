@@ -11,24 +11,28 @@ namespace {
 
 using torch::ModuleRole;
 
-/// Notes the call if the module is a member of the calling module that nothing looks after.
+/// Notes the call if the module is a member of its caller and has not been registered:
+///     Net() : head(64, 10) {}
+///     Tensor forward(Tensor x) { return head(x); }
+///     torch::nn::Linear head;
 void check_registration(Context& context, ObjectId id) {
-  if (context.heap[id].is_looked_after || context.open_calls.empty() ||
+  if (context.heap.module(id).is_looked_after || context.open_calls.empty() ||
       context.recorder.is_exploring())
     return;
-  const ObjectId caller = context.recorder.scope(context.open_calls.back().scope).module;
+  const ObjectId caller = context.recorder.scope(context.open_calls.back().scope).call().module;
   const Object& holder = context.heap[caller];
   if (caller == 0 || caller == id || !holder.record ||
       parameters_of(context, caller).layout == Layout::kUnknown)
     return;
   const auto is_trained = [&](ObjectId part) {
     const Tensor weights = parameters_of(context, part);
-    return context.heap[part].module->has_parameters && weights.needs_grad && !weights.is_unread;
+    return context.heap.module(part).info.has_parameters && weights.needs_grad &&
+           !weights.is_unread;
   };
   for (const ir::Node& field : holder.record->fields) {
     const Value member = context.heap.read_field(caller, field.name);
     const Object* held = context.heap.first(member);
-    const Value modules = held != nullptr && !held->module
+    const Value modules = held != nullptr && !held->module()
                               ? context.store.read(context.heap.elements(member))
                               : member;
     if (!llvm::is_contained(modules.objects(), id) || parameters_of(context, caller).is_unread)
@@ -36,15 +40,15 @@ void check_registration(Context& context, ObjectId id) {
     if (llvm::none_of(module_tree(context, id), is_trained)) return;
     const Site call =
         std::exchange(context.recorder.site, {holder.record.unit, nullptr, &field, &field});
-    context.recorder.record({.kind = OpKind::kUnregistered, .subject = id, .name = field.name},
-                            Launch::kNone);
+    context.recorder.record(
+        {.kind = OpKind::kUnregistered, .name = field.name, .detail = OnObject{id}}, Launch::kNone);
     context.recorder.site = call;
   }
 }
 
 bool drops_nothing(Context& context, ObjectId layer) {
   const Object* settings = context.heap.first(context.heap.read_field(layer, "options"));
-  if (context.heap[layer].module->op != "dropout" || settings == nullptr) return false;
+  if (settings == nullptr) return false;
   const CellId chance = settings->items.empty() ? settings->field("p") : settings->items[0].cell;
   return context.store.read(chance).constant() == 0;
 }
@@ -52,22 +56,24 @@ bool drops_nothing(Context& context, ObjectId layer) {
 Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   static constexpr torch::Operator kScript{.work = torch::Work::kLayer,
                                            .layer = torch::LayerKind::kScript};
-  const torch::ModuleInfo info = *context.heap[id].module;
-  const bool is_script = info.role == ModuleRole::kScript;
-  if (drops_nothing(context, id) && !arguments.empty()) return arguments.front().value;
+  const Module& module = context.heap.module(id);
+  const bool is_script = module.info.role == ModuleRole::kScript;
+  Layer layer{.op = is_script ? &kScript : torch::find_operator(module.info.op)};
+  const torch::LayerKind kind = layer.op != nullptr ? layer.op->layer : torch::LayerKind::kNone;
+  if (kind == torch::LayerKind::kDropout && drops_nothing(context, id) && !arguments.empty()) {
+    return arguments.front().value;
+  }
   Operands operands(arguments.begin(), arguments.end());
   if (tensors_in(context, operands).empty()) operands.assign(1, {Tensor{}});
-  if (info.has_parameters || is_script) operands.push_back({parameters_of(context, id)});
-  Value result = apply_operator(context, is_script ? "forward" : info.op, operands, nullptr,
-                                [&](Operation& operation) {
-                                  if (is_script) operation.op = &kScript;
-                                  if (!info.has_parameters) return;
-                                  operation.built_layer = context.heap[id].built_layer;
-                                  operation.in_size = size_argument(context, id, 0);
-                                  operation.out_size = size_argument(context, id, 1);
-                                  if (!has_widths(operation.layer())) operation.in_size = 0;
-                                });
-  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && info.op != "linear") {
+  if (module.info.has_parameters || is_script) operands.push_back({parameters_of(context, id)});
+  if (module.info.has_parameters) {
+    layer.built = module.built_layer;
+    layer.in_size = has_widths(kind) ? size_argument(context, id, 0) : 0;
+    layer.out_size = size_argument(context, id, 1);
+  }
+  Value result =
+      apply_operator(context, is_script ? "forward" : module.info.op, operands, nullptr, layer);
+  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && kind != torch::LayerKind::kLinear) {
     tensor->last_size = 0;
   }
   return result;
@@ -78,14 +84,13 @@ Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments
 uint32_t size_argument(Context& context, ObjectId layer, size_t index) {
   const Object* settings = context.heap.first(context.heap.read_field(layer, "options"));
   if (settings == nullptr || index >= settings->items.size()) return 0;
-  const double size = context.store.read(settings->items[index].cell).constant().value_or(0);
-  return static_cast<uint32_t>(std::clamp(size, 0.0, 1e9));
+  return size_of(context.store.read(settings->items[index].cell));
 }
 
 void note_module_call(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
-  Scope& scope = context.recorder.scope(context.recorder.scope());
+  auto& scope = context.recorder.scope(context.recorder.scope()).kind.get<CallScope>();
   scope.module = id;
-  scope.in_eval_mode = context.store.read(context.heap[id].training).constant() == 0;
+  scope.in_eval_mode = context.store.read(context.heap.module(id).training).constant() == 0;
   const auto is_nchw = [](const Tensor& input) { return input.layout == Layout::kContiguous; };
   const llvm::SmallVector<Tensor, 4> inputs = tensors_in(context, arguments);
   scope.takes_nchw = !inputs.empty() && llvm::all_of(inputs, is_nchw);
@@ -93,9 +98,9 @@ void note_module_call(Context& context, ObjectId id, llvm::ArrayRef<Operand> arg
 }
 
 Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
-  const ModuleRole role = context.heap[id].module->role;
+  const ModuleRole role = context.heap.module(id).info.role;
   const Site site = context.recorder.site;
-  const ScopeId scope = context.recorder.enter(ScopeKind::kCall);
+  const ScopeId scope = context.recorder.enter(CallScope{});
   note_module_call(context, id, arguments);
   Value result = arguments.empty() ? Value{} : arguments.front().value;
   if (role == ModuleRole::kLayer || role == ModuleRole::kScript) {
@@ -108,7 +113,7 @@ Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> argumen
                    ? context.call_value(member, inputs)
                    : Value{};
       context.recorder.site = site;
-      if (result.is<Unknown>()) result = apply_operator(context, "relu", inputs);
+      if (result.is<Unknown>()) result = apply_operator(context, torch::kUnknownLayer, inputs);
       inputs.assign(1, {result});
     }
   }

@@ -12,21 +12,20 @@
 namespace trainlint::analysis {
 namespace {
 
-using torch::is_one_of;
 using torch::ModuleRole;
 
 void adopt(Context& context, ObjectId parent, const Value& child) {
   for (const ObjectId id : child.objects()) {
-    if (!context.heap[id].module || id == parent) continue;
-    context.heap[parent].children.push_back(id);
-    context.heap[id].is_looked_after = true;
+    if (!context.heap[id].module() || id == parent) continue;
+    context.heap.module(parent).children.push_back(id);
+    look_after(context, id);
   }
 }
 
 /// Adds a module, or each module of a list, to a Sequential or ModuleList.
 void add_member(Context& context, ObjectId parent, const Value& member) {
   const Object* object = context.heap.first(member);
-  if (object != nullptr && !object->module && object->kind != ObjectKind::kFunction) {
+  if (object != nullptr && !object->module() && !object->closure()) {
     for (const CellId cell : context.heap.elements(member)) {
       const Value item = context.store.read(cell);
       if (item != member) add_member(context, parent, item);
@@ -56,14 +55,15 @@ uint32_t record_construction(Context& context, ObjectId id) {
   return static_cast<uint32_t>(run.layers.size() - 1);
 }
 
-Value register_tensor(Context& context, ObjectId id, const Call& call) {
+Modelled register_tensor(Context& context, const Call& call) {
+  const ObjectId id = call.receiver();
   const auto* given = call.argument(1).as<Tensor>();
-  Tensor tensor = given != nullptr ? *given : Tensor{.device = Device::kCpu};
+  Tensor tensor = given != nullptr ? *given : Tensor{{.device = Device::kCpu}};
   const bool is_parameter = call.name == "register_parameter";
   tensor.role = is_parameter ? TensorRole::kParameter : TensorRole::kBuffer;
   tensor.needs_grad = is_parameter && call.argument(2).constant().value_or(1) != 0;
-  context.heap[std::exchange(tensor.owner, id)].is_looked_after = true;
-  if (is_parameter) context.heap[id].module->has_parameters = true;
+  look_after(context, std::exchange(tensor.owner, id));
+  if (is_parameter) context.heap.module(id).info.has_parameters = true;
   if (call.arguments.size() > 1 && !call.arguments[1].place.empty()) {
     context.assign(call.arguments[1], tensor);
   }
@@ -84,7 +84,7 @@ ObjectId clone_module(Context& context, ObjectId root) {
   const auto copy = [&](CellId cell) {
     const Value value = heap.copy(context.store.read(cell));
     const Object* list = heap.first(value);
-    for (const CellId item : list != nullptr && !list->module ? heap.elements(value) : Place{}) {
+    for (const CellId item : list != nullptr && !list->module() ? heap.elements(value) : Place{}) {
       context.store.write(item, redirect(context.store.read(item)));
     }
     return context.store.allocate(redirect(value), context.store.merge_of(cell));
@@ -94,41 +94,137 @@ ObjectId clone_module(Context& context, ObjectId root) {
     const Object born = std::exchange(twin, heap[id]);
     twin.is_provisional = born.is_provisional;
     twin.born_in = born.born_in;
-    for (CellId* cell : {&twin.weights, &twin.training}) *cell = copy(*cell);
+    for (CellId* cell : {&twin.module()->weights, &twin.module()->training}) *cell = copy(*cell);
     for (auto& field : twin.fields) field.second = copy(field.second);
     for (Item& item : twin.items) item.cell = copy(item.cell);
-    llvm::transform(twin.children, twin.children.begin(), twin_of);
+    for (ObjectId& child : twin.module()->children) child = twin_of(child);
   }
   return twins[root];
 }
 
-void set_training_mode(Context& context, ObjectId id, const Call& call) {
-  if (call.name == "eval") context.heap[id].is_looked_after = true;
+Modelled set_training_mode(Context& context, const Call& call) {
+  const ObjectId id = call.receiver();
+  if (call.name == "eval") look_after(context, id);
   Scalar training{.constant =
                       call.arguments.empty() ? call.name == "train" : call.argument(0).constant()};
   // A module that a finished loop made stands for several, and only one of them is meant.
   const Scope& birth = context.recorder.scope(context.heap[id].born_in);
-  const ScopeId loop = birth.kind == ScopeKind::kLoop ? context.heap[id].born_in : birth.above.loop;
+  const ScopeId loop = birth.is_loop() ? context.heap[id].born_in : birth.above.loop;
   if (context.recorder.scope(loop).end != 0) training.constant.reset();
-  // A particular pass is usually the last, so no step follows.
-  const Surroundings around = context.recorder.surroundings();
-  if (context.recorder.scope(around.rare).is_one_pass) training.constant.reset();
+  // A single pass is usually the last, so no step follows.
+  const Scope& guard = context.recorder.scope(context.recorder.surroundings().rare);
+  if (guard.branch().frequency.reason == Reason::kOnePass) training.constant.reset();
   for (const ObjectId part : module_tree(context, id)) {
-    context.store.write(context.heap[part].training, training);
+    context.store.write(context.heap.module(part).training, training);
   }
+  return Value{};
 }
 
-Value list_modules(Context& context, ObjectId id, const Call& call) {
-  const std::string_view name = call.name;
-  const bool includes_self = call.argument(name == "modules" ? 0 : 1).constant() != 0;
-  const bool direct = name.ends_with("children");
-  const ObjectId list =
-      context.heap.create(name.starts_with("named_") ? ObjectKind::kMap : ObjectKind::kSequence);
-  for (const ObjectId member : direct ? context.heap[id].children : module_tree(context, id)) {
-    if (member != id || includes_self) context.heap.append(list, Value::object(member));
-  }
+/// Only the lists with names are maps.
+ContainerKind list_kind(const Call& call) {
+  return call.name.starts_with("named_") ? ContainerKind::kMap : ContainerKind::kSequence;
+}
+
+Value list_of(Context& context, const Call& call, llvm::ArrayRef<ObjectId> modules) {
+  const ObjectId list = context.heap.create(Container{list_kind(call)});
+  for (const ObjectId member : modules) context.heap.append(list, Value::object(member));
   context.heap[list].has_exact_items = false;
   return Value::object(list);
+}
+
+Modelled list_children(Context& context, const Call& call) {
+  return list_of(context, call, context.heap.module(call.receiver()).children);
+}
+
+Modelled list_modules(Context& context, const Call& call) {
+  const bool includes_self = call.argument(call.name == "modules" ? 0 : 1).constant() != 0;
+  const std::vector<ObjectId> tree = module_tree(context, call.receiver());
+  return list_of(context, call, llvm::ArrayRef(tree).drop_front(includes_self ? 0 : 1));
+}
+
+template <TensorRole role>
+Modelled list_weights(Context& context, const Call& call) {
+  look_after(context, call.receiver());
+  Tensor each = parameters_of(context, call.receiver());
+  each.role = role;
+  Value list = context.heap.make_sequence_of(each);
+  context.heap.first(list)->kind = Container{list_kind(call)};
+  return list;
+}
+
+bool is_users_own(Context& context, const Call& call) {
+  return context.heap.module(call.receiver()).info.role == ModuleRole::kBase;
+}
+
+Modelled call_forward(Context& context, const Call& call) {
+  return context.call_method(call.self.value, "forward", call.arguments);
+}
+
+Modelled forward(Context& context, const Call& call) {
+  if (is_users_own(context, call)) return std::nullopt;
+  return run_forward(context, call.receiver(), call.arguments);
+}
+
+Modelled register_module(Context& context, const Call& call) {
+  adopt(context, call.receiver(), call.argument(1));
+  return call.argument(1);
+}
+
+Modelled add_members(Context& context, const Call& call) {
+  if (is_users_own(context, call)) return std::nullopt;
+  for (const Operand& member : call.arguments) add_member(context, call.receiver(), member.value);
+  return Value{};
+}
+
+Modelled move_weights(Context& context, const Call& call) {
+  Options change = options_in(call.arguments);
+  if (change == Options{}) change.device = device_named_by(call.argument(0));
+  if (change.device == Device::kCpu) {
+    context.recorder.record({.kind = OpKind::kOther,
+                             .wait = Wait::kUnseen,
+                             .name = call.name,
+                             .input = parameters_of(context, call.receiver())},
+                            Launch::kNone);
+  }
+  change_weights(context, call.receiver(), change);
+  return Value{};
+}
+
+Modelled reset_weights(Context& context, const Call& call) {
+  context.recorder.note(OpKind::kResetState, call.receiver());
+  return Value{};
+}
+
+Modelled apply_to_parts(Context& context, const Call& call) {
+  // The module stands for each of its parts.
+  const Site site = context.recorder.site;
+  if (!call.arguments.empty())
+    context.call_value(call.argument(0), {{Value::object(call.receiver())}});
+  context.recorder.site = site;
+  return reset_weights(context, call);
+}
+
+Modelled clone(Context& context, const Call& call) {
+  const ObjectId twin = clone_module(context, call.receiver());
+  change_weights(context, twin, options_in(call.arguments));
+  return Value::object(twin);
+}
+
+Modelled downcast(Context& /*context*/, const Call& call) {
+  Value same = Value::object(call.receiver());
+  same.may_be_null = true;
+  return same;
+}
+
+Modelled pointer(Context& context, const Call& call) {
+  if (call.arguments.empty()) return Value::object(call.receiver());
+  if (call.name != "ptr") return std::nullopt;
+  return context.store.read(context.heap.elements(call.self.value, call.argument(0)));
+}
+
+Modelled zero_grad(Context& context, const Call& /*call*/) {
+  context.recorder.note(OpKind::kZeroGrad);
+  return Value{};
 }
 
 }  // namespace
@@ -136,115 +232,69 @@ Value list_modules(Context& context, ObjectId id, const Call& call) {
 void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& info,
                        llvm::ArrayRef<Operand> arguments) {
   Object& object = context.heap[id];
-  if (object.module) return;
+  if (object.module()) return;
   ++context.modules_made;
-  object.module = info;
-  object.weights = context.store.allocate(Tensor{.device = Device::kCpu,
-                                                 .dtype = context.recorder.run().default_dtype,
-                                                 .layout = Layout::kContiguous,
-                                                 .needs_grad = true});
-  object.training = context.store.allocate(Value::number(1), Merge::kScheduledSetting);
+  const Tensor weights{Storage{.device = Device::kCpu,
+                               .dtype = context.recorder.run().default_dtype,
+                               .layout = Layout::kContiguous},
+                       Shape{}, Membership{.needs_grad = true}};
+  object.kind =
+      Module{.info = info,
+             .weights = context.store.allocate(weights),
+             .training = context.store.allocate(Value::number(1), Merge::kScheduledSetting)};
+  Module& module = *object.module();
   if (info.role == ModuleRole::kLayer) {
     const Object* settings =
         arguments.size() == 1 ? context.heap.first(arguments[0].value) : nullptr;
-    llvm::SmallVector<Value, 3> sizes;
-    for (const Operand& argument : arguments) sizes.push_back(argument.value);
-    context.heap.field(
-        id, "options",
-        settings ? arguments[0].value : context.heap.make(ObjectKind::kRecord, sizes));
+    const Value options =
+        settings ? arguments[0].value : Value::object(context.heap.create(Record{}));
+    for (const Operand& size : arguments.drop_front(settings ? 1 : 0)) {
+      context.heap.append(options.objects().front(), size.value);
+    }
+    context.heap.field(id, "options", options);
     for (const char* name : {"affine", "elementwise_affine"}) {
       const CellId flag = settings != nullptr ? settings->field(name) : 0;
-      if (context.store.read(flag).constant() == 0) object.module->has_parameters = false;
+      if (context.store.read(flag).constant() == 0) module.info.has_parameters = false;
     }
     for (const char* name : {"weight", "bias", "running_mean", "running_var"}) {
-      if (object.module->has_parameters) context.heap.field(id, name, parameters_of(context, id));
+      if (module.info.has_parameters) context.heap.field(id, name, parameters_of(context, id));
     }
-    if (object.module->has_parameters) object.built_layer = record_construction(context, id);
+    if (module.info.has_parameters) module.built_layer = record_construction(context, id);
   } else if (info.role != ModuleRole::kBase && info.role != ModuleRole::kScript) {
     for (const Operand& argument : arguments) add_member(context, id, argument.value);
   }
 }
 
 Value make_script_module(Context& context, Device device) {
-  const ObjectId id = context.heap.create(ObjectKind::kRecord);
+  const ObjectId id = context.heap.create(Record{});
   initialize_module(context, id, {.role = ModuleRole::kScript}, {});
   change_weights(context, id, {.device = device, .dtype = Dtype::kUnknown});
   return Value::object(id);
 }
 
-std::optional<Value> call_module_method(Context& context, ObjectId id, const Call& call) {
-  const std::string_view name = call.name;
-  const Value self = Value::object(id);
-  const ModuleRole role = context.heap[id].module->role;
-  if (name == "operator()") return context.call_method(self, "forward", call.arguments);
-  if (is_one_of(name, "forward any_forward run_method") && role != ModuleRole::kBase) {
-    return run_forward(context, id, call.arguments);
-  }
-  if (name == "register_module" || name == "replace_module") {
-    adopt(context, id, call.argument(1));
-    return call.argument(1);
-  }
-  if (name == "register_parameter" || name == "register_buffer") {
-    return register_tensor(context, id, call);
-  }
-  if (is_one_of(name, "push_back extend insert append update") && role != ModuleRole::kBase) {
-    for (const Operand& argument : call.arguments) add_member(context, id, argument.value);
-    return Value{};
-  }
-  if (name == "to") {
-    Options change = options_in(call.arguments);
-    if (change == Options{}) change.device = device_named_by(call.argument(0));
-    if (change.device == Device::kCpu) {
-      context.recorder.record({.kind = OpKind::kOther,
-                               .wait = Wait::kUnseen,
-                               .name = name,
-                               .input = parameters_of(context, id)},
-                              Launch::kNone);
-    }
-    change_weights(context, id, change);
-    return Value{};
-  }
-  if (name.ends_with("parameters") || name.ends_with("buffers")) {
-    if (name == "reset_parameters") {
-      context.recorder.note(OpKind::kLoadModel, id);
-      return Value{};
-    }
-    context.heap[id].is_looked_after = true;
-    Tensor each = parameters_of(context, id);
-    if (name.ends_with("buffers")) each.role = TensorRole::kBuffer;
-    Value list = context.heap.make_sequence_of(each);
-    if (name.starts_with("named_")) context.heap.first(list)->kind = ObjectKind::kMap;
-    return list;
-  }
-  if (is_one_of(name, "modules children named_modules named_children")) {
-    return list_modules(context, id, call);
-  }
-  if (is_one_of(name, "clone deepcopy")) {
-    Value twin = Value::object(clone_module(context, id));
-    change_weights(context, twin.objects().front(), options_in(call.arguments));
-    return twin;
-  }
-  if (is_one_of(name, "as copy shared_from_this get_method") ||
-      (is_one_of(name, "ptr get") && call.arguments.empty())) {
-    Value same = self;
-    same.may_be_null = name == "as";
-    return same;
-  }
-  if (name == "ptr") return context.store.read(context.heap.elements(self, call.argument(0)));
-  if (name == "train" || name == "eval") {
-    set_training_mode(context, id, call);
-    return Value{};
-  }
-  if (name == "zero_grad") context.recorder.note(OpKind::kZeroGrad);
-  if (name == "apply" && !call.arguments.empty()) {
-    // The module stands for each of its parts.
-    const Site site = context.recorder.site;
-    context.call_value(call.argument(0), {{self}});
-    context.recorder.site = site;
-  }
-  if (is_one_of(name, "apply load reset")) context.recorder.note(OpKind::kLoadModel, id);
-  if (is_one_of(name, "zero_grad is_training apply name save load reset")) return Value{};
-  return std::nullopt;
+Modelled call_module_method(Context& context, const Call& call) {
+  static const Models methods = {
+      {call_forward, "operator()"},
+      {forward, "forward any_forward run_method"},
+      {register_module, "register_module replace_module"},
+      {register_tensor, "register_parameter register_buffer"},
+      {add_members, "push_back extend insert append update"},
+      {move_weights, "to"},
+      {list_weights<TensorRole::kParameter>, "parameters named_parameters"},
+      {list_weights<TensorRole::kBuffer>, "buffers named_buffers"},
+      {list_modules, "modules named_modules"},
+      {list_children, "children named_children"},
+      {clone, "clone deepcopy"},
+      {downcast, "as"},
+      {yield_self, "copy shared_from_this get_method"},
+      {pointer, "ptr get"},
+      {set_training_mode, "train eval"},
+      {zero_grad, "zero_grad"},
+      {apply_to_parts, "apply"},
+      {reset_weights, "load reset reset_parameters"},
+      {yield_unknown, "is_training name save"},
+  };
+  return apply_model(methods, context, call);
 }
 
 }  // namespace trainlint::analysis

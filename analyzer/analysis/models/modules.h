@@ -13,6 +13,6 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
 Value make_script_module(Context& context, Device device);
 
 /// The methods that LibTorch gives a module; nothing for any other.
-std::optional<Value> call_module_method(Context& context, ObjectId id, const Call& call);
+Modelled call_module_method(Context& context, const Call& call);
 
 }  // namespace trainlint::analysis

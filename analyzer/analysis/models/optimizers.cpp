@@ -10,28 +10,28 @@ void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand>
   Operation made =
       operation_on(context, "an optimizer", {representative(context, arguments.take_front())});
   made.kind = OpKind::kMakeOptimizer;
-  made.subject = id;
   const Object* settings = arguments.size() > 1 ? context.heap.first(arguments[1].value) : nullptr;
   const CellId momentum = settings != nullptr ? settings->field("momentum") : 0;
-  made.has_state = !context.heap[id].library_class.ends_with("SGD") ||
-                   (momentum != 0 && context.store.read(momentum).constant() != 0);
+  made.detail = NewOptimizer{*torch::find_optimizer(context.heap[id].library_class),
+                             momentum != 0 ? context.store.read(momentum).constant() : 0};
   context.recorder.record(std::move(made), Launch::kNone);
 }
 
-std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
-  if (call.name == "load") context.recorder.note(OpKind::kLoadModel, optimizer);
+Modelled call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
+  if (call.name == "load") context.recorder.note(OpKind::kResetState, optimizer);
   if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
   Value parameters = context.heap.read_field(optimizer, "(parameters)");
   if (call.name == "parameters") return parameters;
   if (call.name == "zero_grad") {
     context.recorder.record({.kind = OpKind::kZeroGrad,
-                             .subject = optimizer,
+                             .detail = OnObject{optimizer},
                              .input = representative(context, {{parameters}})},
                             Launch::kNone);
     return Value{};
   }
   // L-BFGS evaluates its closure many times in one step, and reads values back as it goes.
-  const bool iterates = context.heap[optimizer].library_class.ends_with("LBFGS");
+  const bool iterates =
+      torch::find_optimizer(context.heap[optimizer].library_class) == torch::OptimizerKind::kLbfgs;
   Value loss;
   const auto step = [&] {
     const Site site = context.recorder.site;
@@ -39,7 +39,7 @@ std::optional<Value> call_optimizer_method(Context& context, ObjectId optimizer,
     context.recorder.site = site;
     Operation operation = operation_on(context, "step", {representative(context, {{parameters}})});
     operation.kind = OpKind::kUpdate;
-    operation.subject = optimizer;
+    operation.detail = OnObject{optimizer};
     if (iterates) operation.wait = Wait::kUnseen;
     context.recorder.record(std::move(operation), Launch::kHeavy);
   };

@@ -30,7 +30,7 @@ Value last_flag(const Call& call) {
   return Scalar{.constant = call.arguments.back().value.constant()};
 }
 
-std::optional<Value> call_autocast(Context& context, RuntimeCall which, const Call& call) {
+Modelled call_autocast(Context& context, RuntimeCall which, const Call& call) {
   Recorder& recorder = context.recorder;
   // The newer functions name a device first; the older ones mean CUDA.
   const bool for_cuda = options_in(call.arguments.take_front()).device != Device::kCpu;
@@ -67,15 +67,16 @@ std::optional<Value> call_autocast(Context& context, RuntimeCall which, const Ca
 
 }  // namespace
 
-void record_synchronize(Context& context, std::string_view name) {
-  context.recorder.record({.kind = OpKind::kSynchronize, .wait = Wait::kExplicit, .name = name},
-                          Launch::kNone);
+void record_synchronize(Context& context, std::string_view name, ExplicitWait wait) {
+  context.recorder.record(
+      {.kind = OpKind::kSynchronize, .wait = Wait::kExplicit, .name = name, .detail = wait},
+      Launch::kNone);
 }
 
-std::optional<Value> call_runtime_function(Context& context, const Call& call) {
+Modelled call_runtime_function(Context& context, const Call& call) {
   const std::optional<RuntimeCall> which = torch::find_runtime_call(call.name);
   if (!which) return std::nullopt;
-  if (std::optional<Value> result = call_autocast(context, *which, call)) return result;
+  if (Modelled result = call_autocast(context, *which, call)) return result;
   Recorder& recorder = context.recorder;
   switch (*which) {
     case RuntimeCall::kReadClock:
@@ -94,13 +95,15 @@ std::optional<Value> call_runtime_function(Context& context, const Call& call) {
       }
       break;
     case RuntimeCall::kSynchronize:
-      record_synchronize(context, torch::leaf_of(call.name));
+    case RuntimeCall::kSynchronizeEvent:
+      record_synchronize(context, torch::leaf_of(call.name),
+                         {.is_for_event = which == RuntimeCall::kSynchronizeEvent});
       break;
     case RuntimeCall::kSetDefaultDtype:
       recorder.run().default_dtype = options_in(call.arguments).dtype.value_or(Dtype::kUnknown);
       break;
     case RuntimeCall::kMakeScopeExit: {
-      const ObjectId guard = context.heap.create(ObjectKind::kRecord);
+      const ObjectId guard = context.heap.create(Record{});
       context.heap.field(guard, kOnExit, call.argument(0));
       return Value::object(guard);
     }

@@ -5,9 +5,9 @@
 // Clocks, explicit waits, and LibTorch's global modes with their guards.
 namespace trainlint::analysis {
 
-std::optional<Value> call_runtime_function(Context& context, const Call& call);
+Modelled call_runtime_function(Context& context, const Call& call);
 
-void record_synchronize(Context& context, std::string_view name);
+void record_synchronize(Context& context, std::string_view name, ExplicitWait wait);
 
 /// Switches the mode if the object's class is one of LibTorch's guards.
 void enter_guard(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments);

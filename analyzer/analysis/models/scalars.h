@@ -2,8 +2,7 @@
 
 #include "analyzer/analysis/models/context.h"
 
-// Host arithmetic. Beyond folding constants it recognizes tests that hold only now and then,
-// and differences of clock readings.
+// Host arithmetic: constants, counters, conditions and differences of clock readings.
 namespace trainlint::analysis {
 
 /// Any binary operator but `&&` and `||`, on operands that are not tensors.
@@ -18,7 +17,9 @@ Scalar disjunction(const Scalar& one, const Scalar& other);
 /// The operand as a condition.
 Scalar truth_of(const Operand& operand);
 
-/// An atomic flag as a condition. Such flags carry requests to stop, pause or save.
+/// An atomic flag as a condition. Such flags carry requests to stop, pause or save:
+///     std::atomic<bool> save_requested;
+///     if (save_requested) save();
 Scalar signal_of(const Operand& flag);
 
 /// Whether a pointer, optional or tensor holds something.

@@ -19,46 +19,48 @@ bool may_become_tensor(const Operand& target) {
 
 void load_into(Context& context, const Call& call) {
   const Object* loaded = context.heap.first(call.argument(0));
-  if (loaded != nullptr && loaded->module) {
-    context.recorder.record(
-        {.kind = OpKind::kLoadModel, .subject = call.argument(0).objects().front(), .name = "load"},
-        Launch::kNone);
+  if (loaded != nullptr && loaded->module()) {
+    context.recorder.record({.kind = OpKind::kLoadModel,
+                             .name = "load",
+                             .detail = OnObject{call.argument(0).objects().front()}},
+                            Launch::kNone);
   } else if (loaded != nullptr && torch::is_optimizer_class(loaded->library_class)) {
-    context.recorder.note(OpKind::kLoadModel, call.argument(0).objects().front());
+    context.recorder.note(OpKind::kResetState, call.argument(0).objects().front());
   } else if (may_become_tensor(call.arguments.front())) {
     const Device device = options_in(call.arguments.drop_front()).device.value_or(Device::kCpu);
-    context.assign(call.arguments.front(), Tensor{.device = device});
+    context.assign(call.arguments.front(), Tensor{{.device = device}});
   }
 }
 
 }  // namespace
 
-std::optional<Value> call_serialization_function(Context& context, const Call& call) {
-  const std::string_view name = torch::leaf_of(call.name);
+Modelled load(Context& context, const Call& call) {
   if (call.name == "torch::jit::load") {
-    context.recorder.record({.kind = OpKind::kLoadModel, .name = name}, Launch::kNone);
+    context.recorder.record({.kind = OpKind::kLoadModel, .name = "load"}, Launch::kNone);
     return make_script_module(context,
                               options_in(call.arguments).device.value_or(Device::kUnknown));
   }
   if (call.arguments.empty()) return std::nullopt;
-  const Object* subject = context.heap.first(call.argument(0));
-  if (torch::is_one_of(name, "freeze optimize_for_inference") && subject != nullptr &&
-      subject->module) {
-    const Tensor weights = parameters_of(context, call.argument(0).objects().front());
-    Value frozen = make_script_module(context, weights.device);
-    change_weights(context, frozen.objects().front(), {.requires_grad = false});
-    return frozen;
-  }
-  if (torch::is_one_of(name, "save pickle_save")) {
-    Operation saving = operation_on(context, name, tensors_in(context, call.arguments));
-    saving.kind = OpKind::kOther;
-    saving.wait = Wait::kUnseen;
-    context.recorder.record(std::move(saving), Launch::kNone);
-    return Value{};
-  }
-  if (name != "load") return std::nullopt;
   load_into(context, call);
   return Value{};
+}
+
+Modelled save(Context& context, const Call& call) {
+  Operation saving =
+      operation_on(context, torch::leaf_of(call.name), tensors_in(context, call.arguments));
+  saving.kind = OpKind::kOther;
+  saving.wait = Wait::kUnseen;
+  context.recorder.record(std::move(saving), Launch::kNone);
+  return Value{};
+}
+
+Modelled freeze(Context& context, const Call& call) {
+  const Object* subject = context.heap.first(call.argument(0));
+  if (subject == nullptr || !subject->module()) return std::nullopt;
+  const Tensor weights = parameters_of(context, call.argument(0).objects().front());
+  Value frozen = make_script_module(context, weights.device);
+  change_weights(context, frozen.objects().front(), {.requires_grad = false});
+  return frozen;
 }
 
 }  // namespace trainlint::analysis

@@ -4,7 +4,10 @@
 
 namespace trainlint::analysis {
 
-/// Saving, loading and freezing; nothing for any other of LibTorch's functions.
-std::optional<Value> call_serialization_function(Context& context, const Call& call);
+/// `torch::load` and `torch::jit::load`.
+Modelled load(Context& context, const Call& call);
+Modelled save(Context& context, const Call& call);
+/// `torch::jit::freeze` and its kin.
+Modelled freeze(Context& context, const Call& call);
 
 }  // namespace trainlint::analysis

@@ -8,11 +8,9 @@
 namespace trainlint::analysis {
 namespace {
 
-using torch::is_one_of;
-
-Value make_tie(Context& context, llvm::ArrayRef<Operand> targets) {
-  const ObjectId id = context.heap.create(ObjectKind::kTie);
-  for (const Operand& target : targets) {
+Modelled tie(Context& context, const Call& call) {
+  const ObjectId id = context.heap.create(Container{ContainerKind::kTie});
+  for (const Operand& target : call.arguments) {
     const CellId cell =
         target.place.empty() ? context.store.allocate(target.value) : target.place.front();
     context.heap[id].items.push_back({cell});
@@ -35,25 +33,84 @@ void run_algorithm(Context& context, const Call& call) {
   });
 }
 
-std::optional<Value> call_number_function(Context& context, std::string_view name,
-                                          const Call& call) {
+Modelled pass_on(Context& /*context*/, const Call& call) {
+  return call.arguments.size() <= 2 ? Modelled(call.argument(0)) : std::nullopt;
+}
+
+Modelled dynamic_pointer_cast(Context& /*context*/, const Call& call) {
+  Value same = call.argument(0);
+  if (same.is<Objects>()) same.may_be_null = true;
+  return same;
+}
+
+Modelled get(Context& context, const Call& call) {
+  if (!call.argument(0).is<Objects>()) return call.argument(0);
+  const Value index = Value::number(call.node != nullptr ? call.node->number : 0);
+  return context.refer_to(context.heap.elements(call.argument(0), index));
+}
+
+Modelled make_tuple(Context& context, const Call& call) {
+  llvm::SmallVector<Value, 3> items;
+  for (const Operand& argument : call.arguments) items.push_back(argument.value);
+  return context.heap.make(ContainerKind::kTuple, items);
+}
+
+Modelled call_namesake(Context& context, const Call& call) {
+  return context.call_method(call.argument(0), torch::leaf_of(call.name), {});
+}
+
+Modelled exchange(Context& context, const Call& call) {
+  if (call.arguments.size() != 2) return std::nullopt;
+  context.assign(call.arguments[0], call.argument(1));
+  return call.argument(0);
+}
+
+Modelled swap(Context& context, const Call& call) {
+  Modelled old = exchange(context, call);
+  if (old) context.assign(call.arguments[1], *old);
+  return old;
+}
+
+Modelled invoke(Context& context, const Call& call) {
+  return context.call_value(call.argument(0), call.arguments.drop_front());
+}
+
+Modelled call_once(Context& context, const Call& call) {
+  if (call.arguments.size() < 2) return std::nullopt;
+  if (call.argument(0).constant() == 1) return Value{};
+  context.assign(call.arguments[0], Value::number(1));
+  const ScopeId once = context.recorder.enter_rare(Reason::kOnce);
+  context.call_value(call.argument(1), call.arguments.drop_front(2));
+  context.recorder.leave(once);
+  return Value{};
+}
+
+Modelled async(Context& context, const Call& call) {
+  return run_on_new_thread(context, call.arguments);
+}
+
+template <bool wants_larger>
+Modelled extreme(Context& /*context*/, const Call& call) {
   const std::optional<double> first = call.argument(0).constant();
   const std::optional<double> second = call.argument(1).constant();
-  if (is_one_of(name, "min max") && first && second) {
-    return Value::number(name == "min" ? std::min(*first, *second) : std::max(*first, *second));
-  }
-  if (name == "difftime" && call.arguments.size() == 2) {
-    return apply_scalar_operator(context, "-", call.arguments[0], call.arguments[1]);
-  }
-  if (name == "fmod" && call.arguments.size() == 2) {
-    return apply_scalar_operator(context, "%", call.arguments[0], call.arguments[1]);
-  }
-  if (!is_one_of(name, "isnan isinf isfinite") || call.argument(0).is<Tensor>())
-    return std::nullopt;
+  if (!first || !second) return std::nullopt;
+  return Value::number(wants_larger ? std::max(*first, *second) : std::min(*first, *second));
+}
+
+template <char op>
+Modelled as_operator(Context& context, const Call& call) {
+  static constexpr char kSpelling = op;
+  if (call.arguments.size() != 2) return std::nullopt;
+  return apply_scalar_operator(context, {&kSpelling, 1}, call.arguments[0], call.arguments[1]);
+}
+
+template <bool outcome_if_not_finite>
+Modelled test_finiteness(Context& context, const Call& call) {
+  if (call.argument(0).is<Tensor>()) return std::nullopt;
   if (const OpId read = derived_from(call.arguments).read_by) {
-    context.recorder.run().operations[read].value_tested_finite = true;
+    context.recorder.run().operations[read].use = ResultUse::kTestedForFiniteness;
   }
-  return Scalar{.odds = name == "isfinite" ? Odds::kUsual : Odds::kRare, .is_comparison = true};
+  return Scalar{.form = Form::kComparison, .rarity = {Reason::kNonFinite, outcome_if_not_finite}};
 }
 
 }  // namespace
@@ -69,54 +126,37 @@ Value run_on_new_thread(Context& context, llvm::ArrayRef<Operand> operands) {
   return result;
 }
 
-std::optional<Value> call_standard_function(Context& context, const Call& call) {
+Modelled call_standard_function(Context& context, const Call& call) {
+  static const Models functions = {
+      {pass_on,
+       "move forward ref cref as_const addressof make_optional any_cast next prev back_inserter "
+       "static_pointer_cast const_pointer_cast reinterpret_pointer_cast __builtin_expect"},
+      {dynamic_pointer_cast, "dynamic_pointer_cast"},
+      {get, "get"},
+      {make_tuple, "make_tuple make_pair"},
+      {tie, "tie forward_as_tuple"},
+      {call_namesake, "begin end"},
+      {exchange, "exchange"},
+      {swap, "swap"},
+      {invoke, "invoke"},
+      {call_once, "call_once"},
+      {async, "async"},
+      {extreme<false>, "min"},
+      {extreme<true>, "max"},
+      {as_operator<'-'>, "difftime"},
+      {as_operator<'%'>, "fmod"},
+      {test_finiteness<false>, "isfinite"},
+      {test_finiteness<true>, "isnan isinf"},
+  };
   const std::string_view name = torch::leaf_of(call.name);
   if (name == "irange") return context.heap.make_sequence_of(Scalar{});
   const bool is_standard = call.name.starts_with("std::") || name == call.name;
   if (call.arguments.empty() || (!is_standard && name != "parallel_for")) return std::nullopt;
-  if (call.arguments.size() <= 2 &&
-      (name.ends_with("_pointer_cast") ||
-       is_one_of(name,
-                 "move forward ref cref as_const addressof make_optional any_cast next prev "
-                 "back_inserter __builtin_expect"))) {
-    Value same = call.argument(0);
-    if (name == "dynamic_pointer_cast" && same.is<Objects>()) same.may_be_null = true;
-    return same;
-  }
-  if (name == "get") {
-    if (!call.argument(0).is<Objects>()) return call.argument(0);
-    const Value index = Value::number(call.node != nullptr ? call.node->number : 0);
-    return context.refer_to(context.heap.elements(call.argument(0), index));
-  }
-  if (is_one_of(name, "make_tuple make_pair")) {
-    llvm::SmallVector<Value, 3> items;
-    for (const Operand& argument : call.arguments) items.push_back(argument.value);
-    return context.heap.make(ObjectKind::kTuple, items);
-  }
-  if (is_one_of(name, "tie forward_as_tuple")) return make_tie(context, call.arguments);
-  if (is_one_of(name, "begin end")) return context.call_method(call.argument(0), name, {});
-  if (is_one_of(name, "swap exchange") && call.arguments.size() == 2) {
-    context.assign(call.arguments[0], call.argument(1));
-    if (name == "swap") context.assign(call.arguments[1], call.argument(0));
-    return call.argument(0);
-  }
-  if (name == "invoke") return context.call_value(call.argument(0), call.arguments.drop_front());
-  if (name == "call_once" && call.arguments.size() > 1) {
-    if (call.argument(0).constant() == 1) return Value{};
-    context.assign(call.arguments[0], Value::number(1));
-    const ScopeId once = context.recorder.enter(ScopeKind::kBranch);
-    context.recorder.scope(once).is_rare = true;
-    context.call_value(call.argument(1), call.arguments.drop_front(2));
-    context.recorder.leave(once);
-    return Value{};
-  }
-  if (name == "async") return run_on_new_thread(context, call.arguments);
+  if (Modelled result = apply_model(functions, context, call)) return result;
   const Object* last = context.heap.first(call.arguments.back().value);
-  if (last != nullptr && last->kind == ObjectKind::kFunction && call.arguments.size() > 2) {
-    run_algorithm(context, call);
-    return Value{};
-  }
-  return call_number_function(context, name, call);
+  if (last == nullptr || !last->closure() || call.arguments.size() <= 2) return std::nullopt;
+  run_algorithm(context, call);
+  return Value{};
 }
 
 }  // namespace trainlint::analysis

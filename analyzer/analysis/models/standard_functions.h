@@ -5,7 +5,7 @@
 namespace trainlint::analysis {
 
 /// The standard functions that move values about or call back; nothing for any other.
-std::optional<Value> call_standard_function(Context& context, const Call& call);
+Modelled call_standard_function(Context& context, const Call& call);
 
 /// Runs `callable, arguments...` as a new thread would, with LibTorch's modes at their defaults.
 Value run_on_new_thread(Context& context, llvm::ArrayRef<Operand> operands);

@@ -8,15 +8,15 @@
 namespace trainlint::analysis {
 namespace {
 
-struct Indexing {
+struct Indices {
   llvm::SmallVector<Tensor, 4> tensors;
   int integers = 0;
   bool has_others = false;
   ScopeId counter_of = 0;
 };
 
-Indexing read_indices(Context& context, const Value& index) {
-  Indexing indexing;
+Indices read_indices(Context& context, const Value& index) {
+  Indices indexing;
   const auto add = [&](const Value& part) {
     if (const auto* tensor = part.as<Tensor>()) {
       indexing.tensors.push_back(current(context, *tensor));
@@ -34,17 +34,18 @@ Indexing read_indices(Context& context, const Value& index) {
 }
 
 Operation indexing_operation(Context& context, std::string_view name, const Tensor& tensor,
-                             const Indexing& indexing) {
+                             const Indices& indexing) {
   llvm::SmallVector<Tensor, 4> inputs = {tensor};
   llvm::append_range(inputs, indexing.tensors);
   Operation operation = operation_on(context, name, inputs);
   operation.op = torch::find_operator(indexing.tensors.empty() ? "select" : "gather");
+  operation.detail = Indexing{};
   operation.result = tensor;
   operation.result.last_size = 0;
   const bool only_integers = indexing.tensors.empty() && !indexing.has_others;
   operation.result.rank = only_integers && tensor.rank >= indexing.integers
                               ? static_cast<int8_t>(tensor.rank - indexing.integers)
-                              : Tensor::kUnknownRank;
+                              : Shape::kUnknownRank;
   operation.result.element_of = std::max(tensor.element_of, indexing.counter_of);
   for (const Tensor& index : indexing.tensors) {
     operation.result.role = TensorRole::kData;
@@ -71,13 +72,13 @@ Operation indexing_operation(Context& context, std::string_view name, const Tens
 
 Tensor index_tensor(Context& context, std::string_view name, const Tensor& tensor,
                     const Value& index) {
-  const Indexing indexing = read_indices(context, index);
+  const Indices indexing = read_indices(context, index);
   return finish(context, indexing_operation(context, name, current(context, tensor), indexing),
                 indexing.tensors.empty() ? Launch::kNone : Launch::kLight);
 }
 
 Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
-  const Indexing indexing = read_indices(context, call.argument(0));
+  const Indices indexing = read_indices(context, call.argument(0));
   Operation operation = indexing_operation(context, call.name, tensor, indexing);
   operation.is_in_place = true;
   const auto* value = call.argument(1).as<Tensor>();

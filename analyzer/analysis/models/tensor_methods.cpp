@@ -17,67 +17,139 @@ namespace {
 
 using torch::is_one_of;
 
-/// What the host knows without asking the device.
-std::optional<Value> read_metadata(const Call& call, const Tensor& tensor) {
-  const std::string_view name = call.name;
-  if (name == "device") return Options{.device = tensor.device};
-  if (name == "dtype" || name == "scalar_type") return Options{.dtype = tensor.dtype};
-  if (name == "options" || name == "type") return options_of(tensor);
-  if (name == "suggest_memory_format") return Options{.layout = tensor.layout};
-  if (name == "defined" || name == "has_value") return presence_of(call.self);
-  if (name == "is_cuda" || name == "is_cpu") {
-    return Value::number((tensor.device == Device::kCpu) == (name == "is_cpu") ? 1 : 0);
-  }
-  if (name == "size" && call.argument(0).constant() == -1 && tensor.last_size != 0) {
-    return Value::number(tensor.last_size);
-  }
-  if (name == "numel" && call.self.value.may_be_null) return presence_of(call.self);
-  if (is_one_of(name,
-                "size dim ndimension numel stride nbytes element_size itemsize get_device "
-                "requires_grad storage_offset use_count") ||
-      (name.starts_with("is_") && name != "is_nonzero")) {
-    return Scalar{};
-  }
-  if (is_one_of(name,
-                "sizes strides grad_fn name toString layout storage register_hook retain_grad "
-                "unsafeGetTensorImpl record_stream key toInt toDouble toBool")) {
-    return Unknown{};
-  }
-  return std::nullopt;
+Tensor self_of(Context& context, const Call& call) {
+  return current(context, *call.self.value.as<Tensor>());
 }
 
-/// Methods that change what the variable refers to or how autograd treats it.
-std::optional<Value> change_in_place(Context& context, const Call& call, Tensor tensor) {
-  if (call.name == "requires_grad_" || call.name == "set_requires_grad") {
-    const auto mark = [&](Tensor& marked) {
-      marked.needs_grad = call.argument(0).constant().value_or(1) != 0;
-      if (marked.needs_grad && !marked.is_activation) marked.role = TensorRole::kParameter;
-    };
-    mark(tensor);
-    // A loop's variable stands for each tensor of a list.
-    for (const CellId cell : call.self.place) {
-      Value each = context.store.read(cell);
-      if (auto* held = each.as<Tensor>()) mark(*held);
-      context.store.write(cell, each);
-    }
-    if (tensor.owner != 0) {
-      change_weights(context, tensor.owner, {.requires_grad = tensor.needs_grad});
-    }
-  } else if (call.name == "set_data") {
-    const auto* data = call.argument(0).as<Tensor>();
-    if (data == nullptr) return Value{};
-    tensor.device = data->device;
-    tensor.dtype = data->dtype;
-    if (tensor.owner != 0 && data->owner == 0)
-      change_weights(context, tensor.owner, options_of(*data));
-    if (tensor.owner == 0 && data->layout == Layout::kChannelsLast) {
-      context.recorder.run().converts_unknown_weights = true;
-    }
-  } else {
-    return std::nullopt;
-  }
+// What the host knows without asking the device.
+
+Modelled device(Context& context, const Call& call) {
+  return Options{.device = self_of(context, call).device};
+}
+
+Modelled dtype(Context& context, const Call& call) {
+  return Options{.dtype = self_of(context, call).dtype};
+}
+
+Modelled layout(Context& context, const Call& call) {
+  return Options{.layout = self_of(context, call).layout};
+}
+
+Modelled options(Context& context, const Call& call) { return options_of(self_of(context, call)); }
+
+Modelled is_defined(Context& /*context*/, const Call& call) { return presence_of(call.self); }
+
+template <bool asks_for_cpu>
+Modelled is_on(Context& context, const Call& call) {
+  return Value::number((self_of(context, call).device == Device::kCpu) == asks_for_cpu ? 1 : 0);
+}
+
+Modelled size(Context& context, const Call& call) {
+  const uint32_t last = self_of(context, call).last_size;
+  return call.argument(0).constant() == -1 && last != 0 ? Value::number(last) : Scalar{};
+}
+
+Modelled element_count(Context& /*context*/, const Call& call) {
+  return call.self.value.may_be_null ? presence_of(call.self) : Scalar{};
+}
+
+// Methods that change what the variable refers to, or how autograd treats it.
+
+Value rebind(Context& context, const Call& call, const Tensor& tensor) {
   if (call.self.place.size() == 1) context.store.write(call.self.place[0], tensor);
   return tensor;
+}
+
+Modelled set_requires_grad(Context& context, const Call& call) {
+  const auto mark = [&](Tensor& marked) {
+    marked.needs_grad = call.argument(0).constant().value_or(1) != 0;
+    if (marked.needs_grad && !marked.is_activation) marked.role = TensorRole::kParameter;
+  };
+  Tensor tensor = self_of(context, call);
+  mark(tensor);
+  // A loop's variable stands for each tensor of a list.
+  for (const CellId cell : call.self.place) {
+    Value each = context.store.read(cell);
+    if (auto* held = each.as<Tensor>()) mark(*held);
+    context.store.write(cell, each);
+  }
+  if (tensor.owner != 0) {
+    change_weights(context, tensor.owner, {.requires_grad = tensor.needs_grad});
+  }
+  return rebind(context, call, tensor);
+}
+
+Modelled set_data(Context& context, const Call& call) {
+  const auto* data = call.argument(0).as<Tensor>();
+  if (data == nullptr) return Value{};
+  Tensor tensor = self_of(context, call);
+  tensor.device = data->device;
+  tensor.dtype = data->dtype;
+  if (tensor.owner != 0 && data->owner == 0) {
+    change_weights(context, tensor.owner, options_of(*data));
+  }
+  if (tensor.owner == 0 && data->layout == Layout::kChannelsLast) {
+    context.recorder.run().converts_unknown_weights = true;
+  }
+  return rebind(context, call, tensor);
+}
+
+// Methods that are more than a row of the operator table.
+
+/// IValues and optionals are looked through.
+Modelled unwrap(Context& context, const Call& call) { return self_of(context, call); }
+
+Modelled conversion(Context& context, const Call& call) {
+  return convert(context, call, self_of(context, call));
+}
+
+Modelled change_layout(Context& context, const Call& call) {
+  return call.arguments.empty() ? std::nullopt : conversion(context, call);
+}
+
+Modelled index(Context& context, const Call& call) {
+  return index_tensor(context, call.name, self_of(context, call), call.argument(0));
+}
+
+Modelled index_put(Context& context, const Call& call) {
+  return put_at_index(context, call, self_of(context, call));
+}
+
+Modelled copy(Context& context, const Call& call) {
+  const auto* source = call.argument(0).as<Tensor>();
+  if (source == nullptr) return std::nullopt;
+  return copy_into(context, call.name, self_of(context, call), current(context, *source),
+                   is_non_blocking(call.arguments));
+}
+
+Modelled backward(Context& context, const Call& call) {
+  Tensor loss = self_of(context, call);
+  loss.is_scaled = loss.is_scaled || call.argument(0).is<Tensor>();  // by the initial gradient
+  run_backward(context, loss);
+  return Value{};
+}
+
+Modelled gradient(Context& context, const Call& call) {
+  Value result = gradient_of(self_of(context, call));
+  result.may_be_null = true;
+  return result;
+}
+
+Modelled pin_memory(Context& context, const Call& call) {
+  Tensor pinned = self_of(context, call);
+  pinned.device = Device::kCpu;
+  pinned.pinning = Pinning::kPinned;
+  return pinned;
+}
+
+Value access_memory(Context& context, const Call& call, const torch::Operator& op) {
+  Operation access = operation_on(context, call.name, {self_of(context, call)});
+  access.kind = OpKind::kRawAccess;
+  access.op = &op;
+  context.recorder.record(std::move(access), Launch::kNone);
+  Value memory = Pointer{};
+  memory.may_be_null = call.self.value.may_be_null;
+  return memory;
 }
 
 }  // namespace
@@ -95,60 +167,46 @@ bool implies_tensor(const Call& call) {
 }
 
 Value call_tensor_method(Context& context, const Call& call) {
-  const Tensor tensor = current(context, *call.self.value.as<Tensor>());
-  const std::string_view name = call.name;
-  if (std::optional<Value> known = read_metadata(call, tensor)) return *known;
-  if (std::optional<Value> changed = change_in_place(context, call, tensor)) return *changed;
-  if (is_one_of(name,
-                "toTensor toTuple toTupleRef toList toTensorList toTensorVector toGenericDict "
-                "elements value value_or get at vec")) {
-    return tensor;  // IValues and optionals are looked through
+  static const Models methods = {
+      {device, "device"},
+      {dtype, "dtype scalar_type"},
+      {layout, "suggest_memory_format"},
+      {options, "options type"},
+      {is_defined, "defined has_value"},
+      {is_on<true>, "is_cpu"},
+      {is_on<false>, "is_cuda"},
+      {size, "size"},
+      {element_count, "numel"},
+      {yield_number,
+       "dim ndimension stride nbytes element_size itemsize get_device requires_grad "
+       "storage_offset use_count is_contiguous is_pinned is_sparse is_leaf is_floating_point "
+       "is_complex is_same is_same_size is_mps is_meta is_inference is_quantized"},
+      {yield_unknown,
+       "sizes strides grad_fn name toString layout storage register_hook retain_grad "
+       "unsafeGetTensorImpl record_stream key toInt toDouble toBool"},
+      {set_requires_grad, "requires_grad_ set_requires_grad"},
+      {set_data, "set_data"},
+      {unwrap,
+       "toTensor toTuple toTupleRef toList toTensorList toTensorVector toGenericDict elements "
+       "value value_or get at vec"},
+      {conversion, "to toType type_as cpu cuda"},
+      {change_layout, "contiguous clone"},
+      {index, "index"},
+      {index_put, "index_put_ index_put"},
+      {copy, "copy_"},
+      {backward, "backward"},
+      {gradient, "grad mutable_grad"},
+      {pin_memory, "pin_memory"},
+  };
+  if (Modelled result = apply_model(methods, context, call)) return *result;
+  const torch::Operator* op = torch::find_operator(call.name);
+  if (op != nullptr && op->work == torch::Work::kRawAccess) {
+    return access_memory(context, call, *op);
   }
-  if (is_one_of(name, "to toType type_as cpu cuda") ||
-      (is_one_of(name, "contiguous clone") && !call.arguments.empty())) {
-    return convert(context, call, tensor);
-  }
-  if (name == "index") return index_tensor(context, name, tensor, call.argument(0));
-  if (name == "index_put_" || name == "index_put") return put_at_index(context, call, tensor);
-  if (const auto* source = call.argument(0).as<Tensor>(); source != nullptr && name == "copy_") {
-    return copy_into(context, name, tensor, current(context, *source),
-                     is_non_blocking(call.arguments));
-  }
-  if (name == "backward") {
-    Tensor loss = tensor;
-    loss.is_scaled = loss.is_scaled || call.argument(0).is<Tensor>();  // by the initial gradient
-    run_backward(context, loss);
-    return {};
-  }
-  if (name == "grad" || name == "mutable_grad") {
-    Value gradient = gradient_of(tensor);
-    gradient.may_be_null = true;
-    return gradient;
-  }
-  if (name == "pin_memory") {
-    Tensor pinned = tensor;
-    pinned.device = Device::kCpu;
-    pinned.pinning = Pinning::kPinned;
-    return pinned;
-  }
-  if (name.ends_with("data_ptr") || name.find("accessor") != std::string_view::npos) {
-    Operation access = operation_on(context, name, {tensor});
-    access.kind = OpKind::kRawAccess;
-    context.recorder.record(std::move(access), Launch::kNone);
-    Value memory = Pointer{};
-    memory.may_be_null = call.self.value.may_be_null;
-    return memory;
-  }
-  if (is_plain(call.result_kind()) && torch::find_operator(name) == nullptr) {
-    return {};
-  }
+  if (op == nullptr && is_plain(call.result_kind())) return {};
   Operands operands = {call.self};
   llvm::append_range(operands, call.arguments);
-  return apply_operator(context, name, operands, call.result, [&](Operation& operation) {
-    if (const auto* position = call.argument(1).as<Scalar>(); position && name == "select") {
-      operation.input.element_of = std::max(operation.input.element_of, position->counter_of);
-    }
-  });
+  return apply_operator(context, call.name, operands, call.result);
 }
 
 }  // namespace trainlint::analysis

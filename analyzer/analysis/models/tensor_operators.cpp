@@ -16,48 +16,48 @@ using torch::LayerKind;
 using torch::Work;
 using torch::Yields;
 
-Wait wait_of(const Operation& operation, llvm::ArrayRef<Operand> operands) {
-  const auto is_given = [&](size_t i) {
-    return i < operands.size() && operands[i].value.constant().value_or(1) > 0;
-  };
-  bool waits = false;
-  switch (operation.op->waits) {
-    case torch::Waits::kNever:
-      break;
-    case torch::Waits::kAlways:
-      waits = true;
-      break;
-    case torch::Waits::kWithOneArgument:
-      waits = operands.size() == 1 || (operation.name == "one_hot" && !is_given(1));
-      break;
-    case torch::Waits::kWithoutThirdArgument:
-      waits = operands.size() < 3;
-      break;
-    case torch::Waits::kWithTensorSecond:
-      waits = operands.size() > 1 && operands.size() < 4 && operands[1].value.is<Tensor>();
-      break;
+bool waits(const torch::Waits& rule, llvm::ArrayRef<Operand> operands) {
+  const size_t position = rule.parameter.position;
+  const bool is_given = position < operands.size();
+  if (!rule.waiver.name.empty() && rule.waiver.position < operands.size()) return false;
+  switch (rule.when) {
+    case torch::WaitsWhen::kNever:
+      return false;
+    case torch::WaitsWhen::kAlways:
+      return true;
+    case torch::WaitsWhen::kUnlessGiven:
+      return !is_given;
+    case torch::WaitsWhen::kUnlessPositive:
+      return !is_given || operands[position].value.constant().value_or(1) <= 0;
+    case torch::WaitsWhen::kIfTensor:
+      return is_given && operands[position].value.is<Tensor>();
   }
-  if (!waits) return Wait::kNone;
-  if (operation.op->yields == Yields::kHostValue) return Wait::kValue;
-  return operation.op->is_sized_by_data ? Wait::kShape : Wait::kCheck;
+  return false;
 }
 
-Value package(Context& context, const torch::Operator& op, std::string_view name,
-              llvm::ArrayRef<Operand> operands, const ir::Type* type, const Tensor& result) {
+Wait wait_of(const torch::Operator& op, llvm::ArrayRef<Operand> operands, torch::Version libtorch) {
+  if (!op.wait.versions.include(libtorch) || !waits(op.wait, operands)) return Wait::kNone;
+  if (op.yields == Yields::kHostValue) return Wait::kValue;
+  return op.has(torch::kSizedByData) ? Wait::kShape : Wait::kCheck;
+}
+
+Value package(Context& context, const torch::Operator& op, llvm::ArrayRef<Operand> operands,
+              const ir::Type* type, const Tensor& result) {
   const ir::TypeKind kind = type != nullptr ? type->kind : ir::TypeKind::kUnknown;
   if (op.yields == Yields::kHostValue) return Scalar{.read_by = result.origin};
   if (kind == ir::TypeKind::kTensor) return result;
-  const bool with_indices =
-      op.yields == Yields::kValuesAndIndices &&
-      (name == "sort" || (operands.size() > 1 && !operands[1].value.is<Tensor>()));
+  const bool with_indices = op.yields == Yields::kValuesAndIndices ||
+                            (op.yields == Yields::kValuesAndIndicesByDim && operands.size() > 1 &&
+                             !operands[1].value.is<Tensor>());
   if (with_indices || op.yields == Yields::kTuple || kind == ir::TypeKind::kTuple) {
     Tensor second = result;
     if (with_indices)
-      second = {.device = result.device, .dtype = Dtype::kInteger, .origin = result.origin};
-    return context.heap.make(ObjectKind::kTuple, {result, second});
+      second = {Storage{.device = result.device, .dtype = Dtype::kInteger}, Shape{}, Membership{},
+                Provenance{.origin = result.origin}};
+    return context.heap.make(ContainerKind::kTuple, {result, second});
   }
   const bool is_sequence = op.yields == Yields::kSequence || kind == ir::TypeKind::kSequence ||
-                           (name == "where" && operands.size() == 1);
+                           (op.yields == Yields::kIndicesIfAlone && operands.size() == 1);
   return is_sequence ? context.heap.make_sequence_of(result) : result;
 }
 
@@ -72,20 +72,13 @@ bool is_constant(Context& context, const Operand& operand) {
   });
 }
 
-bool replicates_batch(Context& context, const Operation& operation, const Value& sizes) {
-  const std::vector<double> given = constants_in(context, sizes);
-  if (given.size() != 3 || given[0] == 1) return false;
-  const Operation& source = context.recorder.run().operations[operation.input.origin];
-  if (source.name == "unsqueeze" && !source.adds_batch) return false;
-  if (operation.name == "repeat") return given[1] == 1 && given[2] == 1;
-  return operation.input.rank == 2 || source.adds_batch ||
-         operation.input.role == TensorRole::kParameter;
-}
-
+/// Whether the result is a loss times a large or unknown factor, or is derived from one:
+///     auto scaled = loss * 65536.0;
+///     (scaled / micro_batches).backward();
 bool is_loss_scaling(const Operation& operation, llvm::ArrayRef<Operand> operands) {
   static constexpr double kSmallestScale = 16;
-  if (!is_one_of(operation.name, "mul mul_")) {
-    return operation.input.is_scaled && is_one_of(operation.name, "div div_ clone");
+  if (!operation.has(torch::kMultiplies)) {
+    return operation.input.is_scaled && operation.has(torch::kDivides | torch::kDuplicates);
   }
   return operation.input.is_scaled || llvm::any_of(operands, [](const Operand& factor) {
            const auto* tensor = factor.value.as<Tensor>();
@@ -95,19 +88,20 @@ bool is_loss_scaling(const Operation& operation, llvm::ArrayRef<Operand> operand
          });
 }
 
-/// What the arguments say beyond their tensors' properties.
-void describe_arguments(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation) {
-  operation.is_repeatable =
-      !operation.op->is_random &&
+void record_arguments(Context& context, llvm::ArrayRef<Operand> operands,
+                      Computation& computation) {
+  computation.has_fixed_arguments =
       llvm::all_of(operands, [&](const Operand& o) { return is_constant(context, o); });
-  operation.has_generator = llvm::any_of(operands, [](const Operand& operand) {
+  computation.has_generator = llvm::any_of(operands, [](const Operand& operand) {
     return operand.type != nullptr && operand.type->name == "at::Generator";
   });
-  if (is_one_of(operation.name, "repeat expand") && operands.size() > 1) {
-    operation.replicates_batch = replicates_batch(context, operation, operands[1].value);
+  if (operands.size() < 2) return;
+  const Value& second = operands[1].value;
+  constexpr double kLargest = 1e18;
+  for (const double number : second.is<Scalar>() ? std::vector{second.constant().value_or(-1)}
+                                                 : constants_in(context, second)) {
+    computation.numbers.push_back(std::abs(number) < kLargest ? static_cast<int64_t>(number) : -1);
   }
-  if (operation.op->work == Work::kElementwise)
-    operation.result.is_scaled = is_loss_scaling(operation, operands);
 }
 
 bool asks_for_in_place(Context& context, const Operand& argument) {
@@ -134,11 +128,26 @@ void find_derived_weights(llvm::ArrayRef<Tensor> inputs, Operation& operation) {
   if (operation.has_weights) operation.weights = inputs[1];
 }
 
+uint32_t inner_size(const torch::Operator& op, llvm::ArrayRef<Tensor> inputs) {
+  const bool multiplies = op.layer == LayerKind::kProduct || op.layer == LayerKind::kLinear;
+  return multiplies && op.matrix.position < inputs.size() ? inputs[op.matrix.position].last_size
+                                                          : 0;
+}
+
+/// The result is the first operand itself. A parameter that takes in a gradient is being updated.
+void describe_write(Operation& operation) {
+  const Tensor& target = operation.input;
+  operation.result.role = target.role;
+  operation.result.owner = target.owner;
+  operation.result.pinning = target.pinning;
+  if (target.device != Device::kUnknown) operation.result.device = target.device;
+  if (target.role != TensorRole::kParameter) return;
+  operation.result.needs_grad = target.needs_grad;
+  if (operation.result.from_gradient) operation.kind = OpKind::kUpdate;
+}
+
 Launch launch_of(const Operation& operation) {
-  if (operation.op->work == Work::kView || operation.name.find("empty") != std::string_view::npos ||
-      operation.name == "from_blob") {
-    return Launch::kNone;
-  }
+  if (operation.does(Work::kView) || operation.has(torch::kUninitialized)) return Launch::kNone;
   const LayerKind layer = operation.layer();
   return uses_tensor_cores(layer) || layer == LayerKind::kScript ? Launch::kHeavy : Launch::kLight;
 }
@@ -146,49 +155,46 @@ Launch launch_of(const Operation& operation) {
 }  // namespace
 
 Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Operand> operands,
-                     const ir::Type* result, llvm::function_ref<void(Operation&)> prepare) {
+                     const ir::Type* result, const Layer& layer) {
   static constexpr torch::Operator kUnlisted;
-  const torch::Operator* op = torch::find_operator(name);
+  if (operands.empty()) return Tensor{};
+  const torch::Operator* row = layer.op != nullptr ? layer.op : torch::find_operator(name);
+  const torch::Operator& op = row != nullptr ? *row : kUnlisted;
+  const torch::Version libtorch = context.recorder.run().libtorch;
   const llvm::SmallVector<Tensor, 4> inputs = tensors_in(context, operands);
+
+  Computation computation{.policy = op.policy_in(libtorch),
+                          .built_layer = layer.built,
+                          .in_size = layer.built != 0 ? layer.in_size : inner_size(op, inputs),
+                          .out_size = layer.out_size};
+  if (!context.recorder.is_exploring()) record_arguments(context, operands, computation);
   Operation operation = operation_on(context, name, inputs);
-  operation.op = op != nullptr ? op : &kUnlisted;
+  operation.op = &op;
+  operation.detail = std::move(computation);
   operation.is_in_place =
-      !operands.empty() && (name.ends_with('_') || asks_for_in_place(context, operands.back()));
-  if (!operation.op->keeps_layout) operation.result.layout = Layout::kContiguous;
-  if (operation.layer() == LayerKind::kProduct || operation.layer() == LayerKind::kLinear) {
-    const bool adds_bias = name.find("add") != std::string_view::npos && inputs.size() > 1;
-    operation.in_size = inputs.empty() ? 0 : inputs[adds_bias ? 1 : 0].last_size;
+      torch::is_in_place_form(name) || asks_for_in_place(context, operands.back());
+  if (op.has(torch::kDropsLayout)) operation.result.layout = Layout::kContiguous;
+  if (op.has(torch::kSelectsRow) && operands.size() > 2 && operands[2].value.is<Scalar>()) {
+    operation.input.element_of =
+        std::max(operation.input.element_of, operands[2].value.as<Scalar>()->counter_of);
   }
   find_derived_weights(inputs, operation);
-  if (prepare) prepare(operation);
-  if (operands.empty()) return Tensor{};
-  op = operation.op;
   describe_result(context, operands, operation);
-  describe_arguments(context, operands, operation);
-  if (is_one_of(name, "zero_ fill_ _foreach_zero_")) note_write(context, operation.input);
-  if (name == "_amp_foreach_non_finite_check_and_unscale_" && operands.size() > 1) {
-    note_overflow_flag(context, operands[1]);
-  }
-  if (operation.wait == Wait::kNone) operation.wait = wait_of(operation, operands);
-  if (operation.is_in_place && !inputs.empty()) {
-    const Tensor& target = operation.input;
-    operation.result.role = target.role;
-    operation.result.owner = target.owner;
-    operation.result.pinning = target.pinning;
-    if (target.device != Device::kUnknown) operation.result.device = target.device;
-    if (target.role == TensorRole::kParameter) operation.result.needs_grad = target.needs_grad;
-    if (target.role == TensorRole::kParameter && operation.result.from_gradient) {
-      operation.kind = OpKind::kUpdate;
-    }
-  }
+  if (op.work == Work::kElementwise)
+    operation.result.is_scaled = is_loss_scaling(operation, operands);
+  if (op.has(torch::kFills) && operation.is_in_place) note_write(context, operation.input);
+  if (op.has(torch::kUnscales) && operands.size() > 1) note_overflow_flag(context, operands[1]);
+  if (operation.wait == Wait::kNone) operation.wait = wait_of(op, operands, libtorch);
+  if (operation.is_in_place && !inputs.empty()) describe_write(operation);
+
   const bool replaces_first = operation.is_in_place && operands[0].value.is<Tensor>();
   const Launch launch = launch_of(operation);
   const Tensor computed = finish(context, std::move(operation), launch);
   if (replaces_first && operands[0].place.size() == 1)
     context.store.write(operands[0].place[0], computed);
-  Value packaged = package(context, *op, name, operands, result, computed);
+  Value packaged = package(context, op, operands, result, computed);
   // A tensor of no elements is a common way to say "none".
-  if (op->work == Work::kFactory &&
+  if (op.work == Work::kFactory &&
       constants_in(context, operands[0].value) == std::vector<double>{0}) {
     packaged.may_be_null = true;
   }

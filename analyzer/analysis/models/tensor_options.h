@@ -10,7 +10,7 @@ inline constexpr Options kChosenAtRunTime{.device = Device::kGpu};
 Device device_named_by(const Value& argument);
 
 /// `device(...)`, `dtype(...)` and the rest, as methods of TensorOptions or as free functions.
-std::optional<Value> apply_options_call(const Options& self, std::string_view name,
-                                        const Call& call);
+/// `call.self` is the options so far.
+Modelled apply_options_call(Context& context, const Call& call);
 
 }  // namespace trainlint::analysis

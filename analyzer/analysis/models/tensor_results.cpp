@@ -1,57 +1,23 @@
 #include "analyzer/analysis/models/tensor_results.h"
 
-#include <llvm/ADT/STLExtras.h>
-
+#include "analyzer/analysis/models/tensor_shapes.h"
 #include "analyzer/analysis/models/tensors.h"
-#include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
 namespace {
 
-using torch::is_one_of;
 using torch::LayerKind;
 using torch::Work;
 using torch::Yields;
 
-/// Takes the rank and last size from a list of sizes such as `{n, 3}`.
-void read_shape(Context& context, const Operand& sizes, Tensor& tensor) {
-  const Object* list = context.heap.first(sizes.value);
-  if (list == nullptr || !list->has_exact_items || list->kind != ObjectKind::kSequence) return;
-  tensor.rank = static_cast<int8_t>(list->items.size());
-  if (list->items.empty()) return;
-  const double last = context.store.read(list->items.back().cell).constant().value_or(0);
-  tensor.last_size = static_cast<uint32_t>(std::clamp(last, 0.0, 1e9));
-}
-
 void describe_new_tensor(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation) {
-  const std::string_view name = operation.name;
   Tensor& result = operation.result;
-  const bool is_like = operation.op->work == Work::kLike;
-  if (is_like) {
-    result = {.device = operation.input.device,
-              .dtype = operation.input.dtype,
-              .layout = operation.input.layout,
-              .rank = name.starts_with("new_") ? Tensor::kUnknownRank : operation.input.rank};
+  if (operation.does(Work::kLike)) {
+    result = {{operation.input.device, operation.input.dtype, operation.input.layout}};
   } else {
-    const bool counts = is_one_of(name, "arange randperm tril_indices triu_indices");
-    result = {.device = Device::kCpu,
-              .dtype = context.recorder.run().default_dtype,
-              .layout = Layout::kContiguous};
-    if (counts || name == "tensor") result.dtype = counts ? Dtype::kInteger : Dtype::kUnknown;
-    if (is_one_of(name, "arange randperm linspace logspace")) result.rank = 1;
-    if (name == "eye" && !operands.empty()) {
-      result.rank = 2;
-      result.last_size = static_cast<uint32_t>(std::abs(operands[0].value.constant().value_or(0)));
-    }
-    if (name == "scalar_tensor" || (name == "tensor" && operands[0].value.is<Scalar>())) {
-      result.rank = 0;
-    }
-  }
-  const auto* sizes =
-      llvm::find_if(operands, [](const Operand& o) { return o.value.is<Objects>(); });
-  if (sizes != operands.end() && name != "tensor") read_shape(context, *sizes, result);
-  if (sizes != operands.end() && !is_like && name != "tensor" && result.rank > 0) {
-    result.is_empty = llvm::is_contained(constants_in(context, sizes->value), 0);
+    result = {{Device::kCpu, context.recorder.run().default_dtype, Layout::kContiguous}};
+    if (operation.has(torch::kCounts)) result.dtype = Dtype::kInteger;
+    if (operation.has(torch::kFromValues)) result.dtype = Dtype::kUnknown;
   }
   const Options options = options_in(operands);
   result.device = options.device.value_or(result.device);
@@ -61,37 +27,29 @@ void describe_new_tensor(Context& context, llvm::ArrayRef<Operand> operands, Ope
   if (result.needs_grad) result.role = TensorRole::kParameter;
   result.pinning = options.pinned.value_or(false) ? Pinning::kPinned : Pinning::kPageable;
   if (options.device) context.recorder.note_placement(*options.device);
-  if (name == "tensor" && result.device == Device::kGpu) {
+  if (operation.has(torch::kFromValues) && result.device == Device::kGpu) {
     operation.kind = OpKind::kUpload;
     operation.wait = Wait::kUpload;
   }
 }
 
+/// A buffer in NHWC order that is permuted to NCHW is channels-last:
+///     auto image = torch::from_blob(pixels, {n, h, w, c});
+///     model->forward(image.permute({0, 3, 1, 2}));
+bool permutes_to_channels_last(Context& context, llvm::ArrayRef<Operand> operands) {
+  if (operands.size() < 2) return false;
+  const std::vector<double> order = constants_in(context, operands[1].value);
+  return order == std::vector<double>{0, 3, 1, 2} || order == std::vector<double>{0, 4, 1, 2, 3};
+}
+
 void describe_view(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation) {
-  const std::string_view name = operation.name;
-  const Tensor& input = operation.input;
   Tensor& result = operation.result;
   const Layout layout = result.layout;
-  result = input;
+  result = operation.input;
   result.layout = layout;
-  if (is_one_of(name, "detach detach_ data variable_data tensor_data")) {
-    result.needs_grad = false;
-  } else if (!is_one_of(name, "contiguous alias identity")) {
-    result.rank =
-        is_one_of(name, "t transpose permute slice narrow") ? input.rank : Tensor::kUnknownRank;
-    result.last_size = 0;
-  }
-  if (operands.size() < 2) return;
-  operation.adds_batch = name == "unsqueeze" && operands[1].value.constant() == 0;
-  const bool takes_rows =
-      is_one_of(name, "slice narrow") && input.rank > 1 && operands[1].value.constant() == 0;
-  if (operation.adds_batch || takes_rows) result.last_size = input.last_size;
-  if (is_one_of(name, "view reshape expand")) read_shape(context, operands[1], result);
-  if (name == "permute") {
-    const std::vector<double> order = constants_in(context, operands[1].value);
-    if (order == std::vector<double>{0, 3, 1, 2} || order == std::vector<double>{0, 4, 1, 2, 3}) {
-      result.layout = Layout::kChannelsLast;
-    }
+  if (operation.has(torch::kDetaches)) result.needs_grad = false;
+  if (operation.has(torch::kPermutes) && permutes_to_channels_last(context, operands)) {
+    result.layout = Layout::kChannelsLast;
   }
 }
 
@@ -100,12 +58,10 @@ Dtype dtype_under_policy(const Operation& operation, const Modes& modes) {
   if (!modes.autocast || operation.result.device == Device::kCpu || plain == Dtype::kDouble) {
     return plain;
   }
-  if (operation.op->policy == torch::CastPolicy::kLower ||
-      operation.layer() == LayerKind::kScript) {
+  if (operation.policy() == torch::CastPolicy::kLower || operation.layer() == LayerKind::kScript) {
     return modes.autocast_dtype;
   }
-  return operation.op->policy == torch::CastPolicy::kFp32 && !is_whole(plain) ? Dtype::kFloat
-                                                                              : plain;
+  return operation.policy() == torch::CastPolicy::kFp32 && !is_whole(plain) ? Dtype::kFloat : plain;
 }
 
 void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
@@ -113,8 +69,7 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
   const torch::Operator& op = *operation.op;
   Tensor& result = operation.result;
   const bool keeps_input_dtype =
-      operation.is_in_place || is_norm_or_dropout(op.layer) ||
-      is_one_of(operation.name, "gather index_select masked_select masked_fill take");
+      operation.is_in_place || is_norm_or_dropout(op.layer) || op.has(torch::kKeepsDtype);
   if (keeps_input_dtype) result.dtype = operation.input.dtype;
   if (op.layer == LayerKind::kEmbedding && operation.has_weights)
     result.dtype = operation.weights.dtype;
@@ -122,7 +77,7 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
     result.dtype = dtype_under_policy(operation, context.recorder.modes());
   if (op.yields == Yields::kFloating && is_whole(result.dtype)) result.dtype = Dtype::kFloat;
   if (op.yields == Yields::kMask) result.dtype = Dtype::kBool;
-  const bool finds_indices = operation.name == "where" && operands.size() == 1;
+  const bool finds_indices = op.yields == Yields::kIndicesIfAlone && operands.size() == 1;
   if (op.yields == Yields::kIndices || finds_indices) result.dtype = Dtype::kInteger;
   if (op.work == Work::kReduction && result.dtype == Dtype::kBool && op.yields != Yields::kMask) {
     result.dtype = Dtype::kInteger;
@@ -130,16 +85,10 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
   if (op.work == Work::kReduction) result.dtype = options_in(operands).dtype.value_or(result.dtype);
   if (is_whole(result.dtype)) result.needs_grad = false;
   if (op.work == Work::kLayer) result.is_activation = result.is_activation || operation.has_weights;
-  if (is_one_of(operation.name, "isfinite isnan isinf")) result.is_finite_test = true;
+  if (op.has(torch::kTestsFinite)) result.is_finite_test = true;
 
-  // Only the operators of arithmetic are known to keep a shape.
-  const bool keeps_shape = is_one_of(operation.name, "add sub mul div neg clone abs exp sqrt relu");
-  if (!keeps_shape && !operation.is_in_place) {
-    const bool reduces_all = op.work == Work::kReduction && operands.size() == 1;
-    result.rank = reduces_all ? int8_t{0} : Tensor::kUnknownRank;
-    result.last_size = operation.out_size;
-    if (op.work != Work::kElementwise || is_one_of(operation.name, "cat stack"))
-      result.element_of = 0;
+  if (!operation.is_in_place && (op.work != Work::kElementwise || op.has(torch::kJoins))) {
+    result.element_of = 0;
   }
 }
 
@@ -147,6 +96,7 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
 
 void describe_result(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation) {
   const Work work = operation.op->work;
+  const Shape shape = shape_of(context, operands, operation);
   if (work == Work::kFactory || work == Work::kLike) {
     describe_new_tensor(context, operands, operation);
   } else if (work == Work::kView) {
@@ -154,6 +104,7 @@ void describe_result(Context& context, llvm::ArrayRef<Operand> operands, Operati
   } else {
     describe_computation(context, operands, operation);
   }
+  operation.result.set_shape(shape);
 }
 
 }  // namespace trainlint::analysis

@@ -11,9 +11,9 @@
 namespace trainlint::analysis {
 namespace {
 
-Options conversion_target(Context& context, const Call& call) {
-  if (call.name == "cpu") return {.device = Device::kCpu};
-  if (call.name == "cuda") return {.device = Device::kGpu};
+Options conversion_target(Context& context, const Call& call, const torch::Operator& op) {
+  if (op.has(torch::kToHost)) return {.device = Device::kCpu};
+  if (op.has(torch::kToGpu)) return {.device = Device::kGpu};
   if (const auto* other = call.argument(0).as<Tensor>())
     return options_of(current(context, *other));
   Options target = options_in(call.arguments);
@@ -54,8 +54,10 @@ void describe_transfer(Operation& operation, Device from, Device to, bool non_bl
 }
 
 Tensor convert(Context& context, const Call& call, const Tensor& source) {
-  const Options target = conversion_target(context, call);
+  const torch::Operator& op = *torch::find_operator(call.name);
+  const Options target = conversion_target(context, call, op);
   Operation operation = operation_on(context, call.name, {source});
+  if (op.work == torch::Work::kCopy) operation.op = &op;
   Tensor& result = operation.result;
   result.device = target.device.value_or(source.device);
   result.dtype = target.dtype.value_or(source.dtype);
@@ -88,6 +90,7 @@ Value copy_into(Context& context, std::string_view name, const Tensor& target, c
                 bool non_blocking) {
   Operation operation = operation_on(context, name, {source, target});
   operation.kind = OpKind::kOther;
+  operation.op = torch::find_operator("copy_");
   operation.is_in_place = true;
   operation.result = target;
   if (source.device != Device::kUnknown) {

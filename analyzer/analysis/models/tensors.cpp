@@ -20,7 +20,8 @@ Device device_of(llvm::ArrayRef<Tensor> inputs) {
 
 Tensor current(Context& context, Tensor tensor) {
   if (tensor.owner == 0) return tensor;
-  const Tensor& weights = *context.store.read(context.heap[tensor.owner].weights).as<Tensor>();
+  const Tensor& weights =
+      *context.store.read(context.heap.module(tensor.owner).weights).as<Tensor>();
   if (weights.device != Device::kCpu) tensor.device = weights.device;
   if (weights.dtype != Dtype::kFloat && tensor.dtype == Dtype::kFloat) tensor.dtype = weights.dtype;
   if (weights.layout != Layout::kContiguous) tensor.layout = weights.layout;
@@ -49,8 +50,7 @@ Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<T
   operation.input = inputs.front();
   operation.tensor_count = inputs.size();
   Tensor& result = operation.result;
-  result = {
-      .device = device_of(inputs), .dtype = inputs.front().dtype, .layout = inputs.front().layout};
+  result = {{device_of(inputs), inputs.front().dtype, inputs.front().layout}};
   bool has_sized_operand = false;
   for (const Tensor& input : inputs) {
     // A 0-dim operand decides neither the shape nor the precision.
@@ -60,7 +60,7 @@ Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<T
       result.last_size = input.last_size;
     } else if (input.rank != 0) {
       result.dtype = torch::promote(result.dtype, input.dtype);
-      if (input.rank != result.rank) result.rank = Tensor::kUnknownRank;
+      if (input.rank != result.rank) result.rank = Shape::kUnknownRank;
       if (input.last_size != result.last_size) result.last_size = 0;
     }
     if (input.layout == Layout::kChannelsLast) result.layout = input.layout;
@@ -93,6 +93,12 @@ std::vector<double> constants_in(Context& context, const Value& list) {
     constants.push_back(context.store.read(cell).constant().value_or(-1));
   }
   return constants;
+}
+
+uint32_t size_of(const Value& number) {
+  constexpr double kLargest = 1e9;
+  const double size = number.constant().value_or(0);
+  return size > 0 && size < kLargest ? static_cast<uint32_t>(size) : 0;
 }
 
 Options options_in(llvm::ArrayRef<Operand> operands) {

@@ -23,6 +23,9 @@ Tensor finish(Context& context, Operation operation, Launch launch);
 /// The numbers of a list, with -1 for each that is not a constant.
 std::vector<double> constants_in(Context& context, const Value& list);
 
+/// The value as the size of a dimension; 0 if it is no constant or cannot be one.
+uint32_t size_of(const Value& number);
+
 /// Everything that the operands say about device, dtype and layout.
 Options options_in(llvm::ArrayRef<Operand> operands);
 

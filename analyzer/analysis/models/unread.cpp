@@ -1,5 +1,6 @@
 #include "analyzer/analysis/models/unread.h"
 
+#include "analyzer/analysis/conventions.h"
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
@@ -9,65 +10,66 @@
 namespace trainlint::analysis {
 
 using ir::TypeKind;
-using torch::is_one_of;
 
 namespace {
 
-bool registers_callback(llvm::StringRef function) {
-  return llvm::any_of(llvm::split("subscri timer callback connect bind service", ' '),
-                      [&](llvm::StringRef word) { return function.contains_insensitive(word); });
-}
-
-/// One that is registered outside any loop and updates weights is a step of the library's loop.
+/// A callback that is registered outside any loop and updates weights is a step of a library's
+/// loop:
+///     node.subscribe("batches", 1, [&](const Batch& batch) {
+///       ...; loss.backward(); optimizer.step();
+///     });
 void run_callback(Context& context, std::string_view receiver, const Value& callback) {
   Recorder& recorder = context.recorder;
   const Site site = recorder.site;
   const auto first = static_cast<ScopeId>(recorder.run().scopes.size());
   context.call_value(callback, {});
   recorder.site = site;
-  if (recorder.innermost_loop() != 0 || recorder.is_exploring() || !registers_callback(receiver))
+  if (recorder.innermost_loop() != 0 || recorder.is_exploring() ||
+      !follows(receiver, Convention::kRegistersCallback))
     return;
   bool trains = false;
   for (const Scope& scope : llvm::drop_begin(recorder.run().scopes, first)) {
-    if (scope.reaches_backward && scope.kind == ScopeKind::kLoop) return;
+    if (scope.reaches_backward && scope.is_loop()) return;
     trains = trains || (scope.reaches_backward && scope.reaches_update);
   }
   if (!trains) return;
-  context.repeat([&] {
-    recorder.scope(recorder.innermost_loop()).is_outside = true;
-    context.call_value(callback, {});
-  });
+  context.repeat_unseen([&] { context.call_value(callback, {}); });
 }
 
 }  // namespace
 
 Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> operands) {
-  const bool writes_references =
-      is_one_of(torch::leaf_of(call.name), "getline from_chars read fetch_add exchange");
-  const bool formats = llvm::any_of(operands, [](const Operand& o) { return o.value.is<Text>(); });
+  const bool writes_references = follows(call.name, Convention::kWritesArguments);
+  const bool formats = follows(call.name, Convention::kFormats) ||
+                       llvm::any_of(operands, [](const Operand& o) { return o.value.is<Text>(); });
   for (const Operand& operand : operands) {
-    if (formats || call.name.ends_with("to_string")) note_shown(context, operand.value);
+    if (formats) note_shown(context, operand.value);
     if (const auto* pointer = operand.value.as<Pointer>()) {
       for (const CellId cell : pointer->target) context.heap.forget(cell);
     }
     for (const CellId cell : writes_references ? operand.place : Place{}) context.heap.forget(cell);
     const Object* object = context.heap.first(operand.value);
-    if (object != nullptr && object->kind == ObjectKind::kFunction)
-      run_callback(context, call.name, operand.value);
+    if (object != nullptr && object->closure()) run_callback(context, call.name, operand.value);
   }
-  if (is_one_of(call.name,
-                "cudaEventElapsedTime hipEventElapsedTime elapsed_time elapsed getElapsedTime "
-                "getTimeMilli getTimeSec")) {
+  if (follows(call.name, Convention::kReadsOtherTimer)) {
     context.recorder.run().other_timers.push_back(context.recorder.scope());
   }
   const Scalar derived = derived_from(operands);
-  if (derived.interval != 0 && llvm::StringRef(call.name).contains_insensitive("sleep")) {
-    context.recorder.run().intervals[derived.interval].is_compared = true;
+  if (derived.duration != 0 && follows(call.name, Convention::kSleeps)) {
+    context.recorder.run().durations[derived.duration].is_compared = true;
   }
   const bool is_number = call.result_kind() == TypeKind::kInteger ||
                          call.result_kind() == TypeKind::kFloating ||
                          call.result_kind() == TypeKind::kUnknown;
   return derived.is_time() || (is_number && derived != Scalar{}) ? derived : Value{};
+}
+
+void forget_receiver(Context& context, const Value& self, std::string_view signature) {
+  if (signature.ends_with(" const")) return;
+  for (const ObjectId id : self.objects()) {
+    if (context.heap[id].module()) continue;
+    for (const auto& field : context.heap[id].fields) context.heap.forget(field.second);
+  }
 }
 
 Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operand> operands,
@@ -79,8 +81,8 @@ Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operan
     for (const CellId cell : is_const ? Place{} : operand.place) context.heap.forget(cell);
     for (const ObjectId id : operand.value.objects()) {
       if (torch::is_optimizer_class(context.heap[id].library_class))
-        tensors.push_back({.role = TensorRole::kParameter});
-      if (!context.heap[id].module) continue;
+        tensors.push_back({Storage{}, Shape{}, Membership{.role = TensorRole::kParameter}});
+      if (!context.heap[id].module()) continue;
       change_weights(context, id, [](Tensor& weights) { weights.is_unread = true; });
       tensors.push_back(parameters_of(context, id));
     }
@@ -92,8 +94,8 @@ Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operan
   operation.kind = OpKind::kUnread;
   operation.wait = Wait::kUnseen;
   operation.input.device = operation.result.device;
-  operation.result = {.device = has_data ? operation.result.device : Device::kUnknown,
-                      .is_unread = true};
+  operation.result = {{.device = has_data ? operation.result.device : Device::kUnknown}};
+  operation.result.is_unread = true;
   const Tensor output = finish(context, std::move(operation), Launch::kNone);
   return result != nullptr && result->kind == TypeKind::kTensor ? output : Value{};
 }

@@ -8,7 +8,7 @@ std::vector<ObjectId> module_tree(Context& context, ObjectId root) {
   std::vector<ObjectId> tree = {root};
   llvm::SmallDenseSet<ObjectId> seen = {root};
   for (size_t next = 0; next < tree.size(); ++next) {
-    for (const ObjectId child : context.heap[tree[next]].children) {
+    for (const ObjectId child : context.heap.module(tree[next]).children) {
       if (seen.insert(child).second) tree.push_back(child);
     }
   }
@@ -17,7 +17,7 @@ std::vector<ObjectId> module_tree(Context& context, ObjectId root) {
 
 void change_weights(Context& context, ObjectId root, llvm::function_ref<void(Tensor&)> change) {
   for (const ObjectId id : module_tree(context, root)) {
-    const CellId cell = context.heap[id].weights;
+    const CellId cell = context.heap.module(id).weights;
     const Tensor before = *context.store.read(cell).as<Tensor>();
     Tensor after = before;
     change(after);
@@ -26,7 +26,12 @@ void change_weights(Context& context, ObjectId root, llvm::function_ref<void(Ten
 }
 
 void change_weights(Context& context, ObjectId root, const Options& change) {
-  if (change.device) context.recorder.note_placement(*change.device);
+  Recorder& recorder = context.recorder;
+  if (change.device) recorder.note_placement(*change.device);
+  if (change.device || change.dtype || change.layout) {
+    recorder.run().weight_changes.push_back(
+        {recorder.site, recorder.tick(), change, module_tree(context, root)});
+  }
   change_weights(context, root, [&](Tensor& weights) {
     weights.device = change.device.value_or(weights.device);
     weights.dtype = change.dtype.value_or(weights.dtype);
@@ -35,19 +40,23 @@ void change_weights(Context& context, ObjectId root, const Options& change) {
   });
 }
 
+void look_after(Context& context, ObjectId id) {
+  if (Module* module = context.heap[id].module()) module->is_looked_after = true;
+}
+
 void note_replaced(Context& context, const Value& before, const Value& after) {
   const auto* own = before.as<Tensor>();
   const auto* given = after.as<Tensor>();
   if (own != nullptr && given != nullptr && given->owner != 0 && given->owner != own->owner) {
-    context.heap[own->owner].is_looked_after = true;
+    look_after(context, own->owner);
   }
 }
 
 Tensor parameters_of(Context& context, ObjectId id) {
-  Tensor parameters = *context.store.read(context.heap[id].weights).as<Tensor>();
+  Tensor parameters = *context.store.read(context.heap.module(id).weights).as<Tensor>();
   // A module that only holds others may have moved them one by one.
-  for (const ObjectId child : context.heap[id].children) {
-    const Tensor& theirs = *context.store.read(context.heap[child].weights).as<Tensor>();
+  for (const ObjectId child : context.heap.module(id).children) {
+    const Tensor& theirs = *context.store.read(context.heap.module(child).weights).as<Tensor>();
     if (theirs.device == Device::kGpu) parameters.device = Device::kGpu;
   }
   parameters.role = TensorRole::kParameter;

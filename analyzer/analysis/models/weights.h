@@ -12,6 +12,9 @@ std::vector<ObjectId> module_tree(Context& context, ObjectId root);
 void change_weights(Context& context, ObjectId root, const Options& change);
 void change_weights(Context& context, ObjectId root, llvm::function_ref<void(Tensor&)> change);
 
+/// Notes that the program takes care of the module, if it is one, so it needs no registering.
+void look_after(Context& context, ObjectId id);
+
 /// Notes that a field is given another value. A layer whose weight is tied needs no registering.
 void note_replaced(Context& context, const Value& before, const Value& after);
 

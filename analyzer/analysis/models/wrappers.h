@@ -5,6 +5,6 @@
 namespace trainlint::analysis {
 
 /// The methods of smart pointers, optionals, atomics and module holders themselves.
-std::optional<Value> call_wrapper_method(Context& context, const Call& call);
+Modelled call_wrapper_method(Context& context, const Call& call);
 
 }  // namespace trainlint::analysis

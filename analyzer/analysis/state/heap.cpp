@@ -11,26 +11,28 @@ namespace {
 constexpr int kMaxNesting = 3;
 
 bool is_users_struct(const Object* object) {
-  return object != nullptr && object->record && !object->module;
+  return object != nullptr && object->record && !object->module();
 }
 
 }  // namespace
 
 ObjectId Heap::create(ObjectKind kind) {
   recorder_.run().births.push_back({recorder_.site, recorder_.scope()});
-  objects_.push_back(
-      {.kind = kind, .is_provisional = recorder_.is_exploring(), .born_in = recorder_.scope()});
+  Object& object = objects_.emplace_back();
+  object.kind = std::move(kind);
+  object.is_provisional = recorder_.is_exploring();
+  object.born_in = recorder_.scope();
   return static_cast<ObjectId>(objects_.size() - 1);
 }
 
-Value Heap::make(ObjectKind kind, llvm::ArrayRef<Value> items) {
-  const ObjectId id = create(kind);
+Value Heap::make(ContainerKind kind, llvm::ArrayRef<Value> items) {
+  const ObjectId id = create(Container{kind});
   for (const Value& item : items) append(id, item);
   return Value::object(id);
 }
 
 Value Heap::make_sequence_of(const Value& element) {
-  Value sequence = make(ObjectKind::kSequence, {element});
+  Value sequence = make(ContainerKind::kSequence, {element});
   objects_.back().has_exact_items = false;
   return sequence;
 }
@@ -73,7 +75,7 @@ Place Heap::elements(const Value& container, const Value& key) {
     const Object& object = objects_[id];
     if (const CellId named = text && text->constant ? object.field(*text->constant) : 0) {
       place.push_back(named);
-    } else if (index && object.kind != ObjectKind::kMap && object.has_exact_items && *index >= 0 &&
+    } else if (index && !object.is(ContainerKind::kMap) && object.has_exact_items && *index >= 0 &&
                *index < static_cast<double>(object.items.size())) {
       place.push_back(object.items[static_cast<size_t>(*index)].cell);
     } else {
@@ -86,7 +88,10 @@ Place Heap::elements(const Value& container, const Value& key) {
   return place;
 }
 
-// Writes through "any element" will miss it, as a parser's do the last of its many options.
+// A write to "any element" reaches only the first few, so the others keep no constants:
+//   std::vector<Option> options = {...};  // more than kMostAlternatives of them
+//   options[index_of(name)].value = text;
+//   if (options[40].value == "cpu") ...   // must not be taken for its default
 void Heap::forget_left_out(CellId element) {
   const Object* object = first(store_.read(element));
   if (!is_users_struct(object)) return;
@@ -96,7 +101,7 @@ void Heap::forget_left_out(CellId element) {
 void Heap::collect_tensors(const Value& value, llvm::SmallVectorImpl<Tensor>& tensors, int depth) {
   if (const auto* tensor = value.as<Tensor>()) tensors.push_back(*tensor);
   const Object* container = first(value);
-  if (container == nullptr || container->module || depth >= kMaxNesting) return;
+  if (container == nullptr || container->module() || depth >= kMaxNesting) return;
   for (const CellId cell : elements(value)) collect_tensors(store_.read(cell), tensors, depth + 1);
 }
 
@@ -105,9 +110,9 @@ Value Heap::copy(const Value& value) {
   Value result = value;
   for (ObjectId& id : result.as<Objects>()->ids) {
     const Object& original = objects_[id];
-    const bool is_plain = original.kind != ObjectKind::kRecord || original.library_class.empty() ||
+    const bool is_plain = !original.is_instance() || original.library_class.empty() ||
                           torch::is_settings_class(original.library_class);
-    if (original.module || original.kind == ObjectKind::kFunction || !is_plain) continue;
+    if (original.module() || original.closure() || !is_plain) continue;
     id = create(original.kind);
     Object& duplicate = objects_[id];
     duplicate.record = original.record;
@@ -148,7 +153,7 @@ void Heap::forget(CellId cell, int depth) {
     store_.write(cell, value);
   } else if (depth < kMaxNesting) {
     for (const ObjectId id : value.objects()) {
-      objects_[id].has_exact_items = objects_[id].kind == ObjectKind::kTuple;
+      objects_[id].has_exact_items = objects_[id].is(ContainerKind::kTuple);
       if (!objects_[id].record) continue;
       for (const auto& field : objects_[id].fields) forget(field.second, depth + 1);
     }

@@ -15,10 +15,12 @@ class Heap {
   Heap(Store& store, Recorder& recorder) : store_(store), recorder_(recorder) {}
 
   ObjectId create(ObjectKind kind);
-  Value make(ObjectKind kind, llvm::ArrayRef<Value> items);
+  Value make(ContainerKind kind, llvm::ArrayRef<Value> items);
   /// A sequence of unknown length whose elements are all like `element`.
   Value make_sequence_of(const Value& element);
   Object& operator[](ObjectId id) { return objects_[id]; }
+  /// The caller knows that it is one.
+  Module& module(ObjectId id) { return objects_[id].kind.get<Module>(); }
   /// The first object that the value may be, if it is one.
   Object* first(const Value& value);
 

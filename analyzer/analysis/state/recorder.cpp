@@ -46,7 +46,7 @@ Modes Recorder::modes() const {
           .anomaly_mode = static_cast<OpId>(get(Mode::kAnomaly).constant().value_or(0))};
 }
 
-ScopeId Recorder::enter(ScopeKind kind) {
+ScopeId Recorder::enter(const ScopeKind& kind) {
   run_.scopes.push_back(
       {.kind = kind, .parent = scope_, .above = surroundings(), .site = site, .begin = tick()});
   return scope_ = static_cast<ScopeId>(run_.scopes.size() - 1);
@@ -60,10 +60,10 @@ void Recorder::leave(ScopeId id) {
 Surroundings Recorder::surroundings() const {
   const Scope& here = run_.scopes[scope_];
   Surroundings around = here.above;
-  if (here.kind == ScopeKind::kLoop) around.loop = scope_;
-  if (here.is_occasional() || here.is_on_interval()) around.rare = scope_;
-  if (here.kind != ScopeKind::kCall && !here.is_certain) around.uncertain = scope_;
-  if (here.module != 0 && around.model_call == 0) around.model_call = scope_;
+  if (here.is_loop()) around.loop = scope_;
+  if (here.is_rare() || here.is_on_interval()) around.rare = scope_;
+  if (!here.is_certain()) around.uncertain = scope_;
+  if (here.call().module != 0 && around.model_call == 0) around.model_call = scope_;
   return around;
 }
 
@@ -71,12 +71,12 @@ void Recorder::note_reset(CellId cell) {
   // A reset stands near its test, and looking further would cost as much as the code is deep.
   constexpr int kFurthestTest = 64;
   const ScopeId loop = innermost_loop();
-  if (loop == 0 || !store_.existed_before(cell, scope(loop).first_cell)) return;
+  if (loop == 0 || !store_.existed_before(cell, scope(loop).loop().first_cell)) return;
   ScopeId id = scope_;
   for (int distance = 0; id != loop && distance < kFurthestTest;
        ++distance, id = scope(id).parent) {
-    if (!llvm::is_contained(scope(id).tested, cell)) continue;
-    scope(id).resets_its_test = true;
+    if (!llvm::is_contained(scope(id).branch().tested, cell)) continue;
+    scope(id).kind.get<BranchScope>().frequency.add_evidence(Reason::kResetsItsTest, site);
     for (ScopeId inner = scope_; inner != id; inner = scope(inner).parent) {
       scope(inner).above.rare = std::max(scope(inner).above.rare, id);
     }
@@ -85,10 +85,12 @@ void Recorder::note_reset(CellId cell) {
 
 void Recorder::note_fresh_start(CellId cell) {
   const Surroundings around = surroundings();
-  if (around.loop != 0 && around.uncertain > around.loop && !scope(around.uncertain).is_usual &&
-      store_.existed_before(cell, scope(around.loop).first_cell)) {
-    scope(around.uncertain).starts_afresh = true;
+  if (around.loop == 0 || around.uncertain <= around.loop ||
+      !store_.existed_before(cell, scope(around.loop).loop().first_cell)) {
+    return;
   }
+  Frequency& frequency = scope(around.uncertain).kind.get<BranchScope>().frequency;
+  if (frequency.rate != Rate::kUsually) frequency.add_evidence(Reason::kFreshStart, site);
 }
 
 void Recorder::mark_context(bool Scope::* property) {
@@ -161,10 +163,10 @@ Scalar Recorder::read_clock() {
 }
 
 Scalar Recorder::measure(ReadingId one, ReadingId other) {
-  run_.intervals.push_back({.start = std::min(one, other),
+  run_.durations.push_back({.start = std::min(one, other),
                             .stop = std::max(one, other),
                             .is_occasional = is_rare_within(innermost_loop())});
-  return {.interval = static_cast<IntervalId>(run_.intervals.size() - 1)};
+  return {.duration = static_cast<DurationId>(run_.durations.size() - 1)};
 }
 
 void Recorder::note_placement(Device device) {

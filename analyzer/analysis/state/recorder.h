@@ -38,7 +38,9 @@ class Recorder {
 
   [[nodiscard]] ScopeId scope() const { return scope_; }
   Scope& scope(ScopeId id) { return run_.scopes[id]; }
-  ScopeId enter(ScopeKind kind);
+  ScopeId enter(const ScopeKind& kind);
+  /// Enters a branch that is rare for this reason.
+  ScopeId enter_rare(Reason reason) { return enter(BranchScope{{Rate::kRarely, reason, site}}); }
   /// Ends `id`, and whatever is still open inside it.
   void leave(ScopeId id);
   /// Goes on in a scope that was entered before.
@@ -51,9 +53,15 @@ class Recorder {
   }
   /// Whether a rare branch lies between `outer` and the current code.
   [[nodiscard]] bool is_rare_within(ScopeId outer) const { return surroundings().rare > outer; }
-  /// Notes that a variable is assigned, which makes the branches that tested it rare.
+  /// Notes that a variable is assigned, which makes the branches that tested it rare:
+  ///     if (++since_log > limit) {
+  ///       since_log = 0;
+  ///     }
   void note_reset(CellId cell);
-  /// Notes that a count or an object starts anew, which makes the nearest branch rare.
+  /// Notes that a count or an object starts anew, which makes the nearest branch rare:
+  ///     if (done) {
+  ///       environment.reset();
+  ///     }
   void note_fresh_start(CellId cell);
 
   /// While exploring, state changes but no operation is written down.
@@ -74,7 +82,7 @@ class Recorder {
   OpId record(Operation operation, Launch launch);
   /// Records something that neither launches nor waits.
   OpId note(OpKind kind, ObjectId subject = 0) {
-    return record({.kind = kind, .subject = subject}, Launch::kNone);
+    return record({.kind = kind, .detail = OnObject{subject}}, Launch::kNone);
   }
   void set_cache(CastCache state) { set(Mode::kCache, Value::number(static_cast<double>(state))); }
   /// Changes the queue as `before` became `after` in an earlier call.

@@ -7,7 +7,10 @@
 namespace trainlint::analysis {
 namespace {
 
-/// Joins values while keeping rare paths apart: a flag that only they set is itself rare.
+/// Joins values while keeping rare paths apart, since a flag that only they set is itself rare:
+///     bool save = false;
+///     if (step % 1000 == 0) save = true;
+///     if (save) ...
 class Joiner {
  public:
   void add(const Value& value, bool is_rare) {
@@ -21,7 +24,7 @@ class Joiner {
     auto* scalar = joined.as<Scalar>();
     const std::optional<double> usual = usual_->constant();
     if (scalar != nullptr && !scalar->constant && usual) {
-      scalar->odds = *usual == 0 ? Odds::kRare : Odds::kUsual;
+      scalar->rarity = {Reason::kRareFlag, *usual == 0};
     }
     return joined;
   }

@@ -15,17 +15,11 @@
 #include "analyzer/driver/worker/compile.h"
 #include "analyzer/driver/worker/toolchain.h"
 #include "analyzer/support/archive.h"
+#include "analyzer/support/isolation.h"
 #include "analyzer/support/parallel.h"
 
 namespace trainlint::driver {
 namespace {
-
-void lower_limit(int resource, rlim_t value) {
-  rlimit limit{};
-  getrlimit(resource, &limit);
-  limit.rlim_cur = std::min(limit.rlim_max, value);
-  setrlimit(resource, &limit);
-}
 
 void confine(const Limits& limits) {
   // The large stack counts as data, though little of it is ever touched.

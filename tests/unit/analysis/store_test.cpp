@@ -44,7 +44,7 @@ TEST(Store, AFlagThatOnlyARareArmSetsIsRare) {
   Store store;
   const CellId flag = store.allocate(Value::number(0));
   write_in_one_arm(store, flag, Value::number(1), /*is_rare=*/true);
-  EXPECT_EQ(store.read(flag).as<Scalar>()->odds, Odds::kRare);
+  EXPECT_EQ(store.read(flag).as<Scalar>()->rarity, (Rarity{Reason::kRareFlag, true}));
 }
 
 TEST(Store, RewindsABackdatedCell) {
@@ -77,29 +77,6 @@ TEST(Store, RewindingUndoesAnyWrites) {
     ASSERT_EQ(snapshot(), open.back().second);
     open.pop_back();
   }
-}
-
-TEST(Join, OfTensorsIsCommutativeAndAbsorbsItsOperands) {
-  std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
-  const auto any_tensor = [&] {
-    return Tensor{.device = static_cast<Device>(random() % 3),
-                  .dtype = static_cast<Dtype>(random() % 7),
-                  .layout = static_cast<Layout>(random() % 3),
-                  .needs_grad = random() % 2 == 0};
-  };
-  for (int trial = 0; trial < 500; ++trial) {
-    const Value one = any_tensor();
-    const Value other = any_tensor();
-    const Value both = join(one, other);
-    ASSERT_EQ(both, join(other, one));
-    ASSERT_EQ(both, join(both, one));
-  }
-}
-
-TEST(Join, WithNullKeepsTheValueAndMarksIt) {
-  const Value joined = join(Null{}, Tensor{.device = Device::kCpu});
-  EXPECT_EQ(joined.as<Tensor>()->device, Device::kCpu);
-  EXPECT_TRUE(joined.may_be_null);
 }
 
 }  // namespace

@@ -16,6 +16,16 @@ TEST(Operators, InPlaceFormsAndRanksShareAnEntry) {
   EXPECT_EQ(find_operator("no_such_operator"), nullptr);
 }
 
+TEST(Operators, AreFoundThroughTheirNamespaces) {
+  EXPECT_EQ(find_function("torch::fft::rfft")->name, "fft_rfft");
+  EXPECT_EQ(find_function("torch::linalg::inv")->name, "linalg_inv");
+}
+
+TEST(Operators, HaveACastPolicyOnlyInTheVersionsThatDo) {
+  EXPECT_EQ(find_operator("interpolate")->policy_in({1, 13}), CastPolicy::kNone);
+  EXPECT_EQ(find_operator("interpolate")->policy_in({}), CastPolicy::kFp32);
+}
+
 TEST(Constants, AreLibTorchsAlone) {
   EXPECT_EQ(find_constant("c10::kCUDA"), Options{.device = Device::kGpu});
   EXPECT_EQ(find_constant("c10::ScalarType::BFloat16"), Options{.dtype = Dtype::kBf16});
@@ -23,7 +33,8 @@ TEST(Constants, AreLibTorchsAlone) {
 }
 
 TEST(Modules, AreToldFromTheirOptions) {
-  EXPECT_EQ(find_module("torch::nn::ConvTranspose2dImpl")->op, "conv2d");
+  EXPECT_EQ(find_module("torch::nn::ConvTranspose2dImpl")->op, "conv_transpose2d");
+  EXPECT_EQ(find_module("torch::nn::SiLUImpl")->op, "silu");
   EXPECT_FALSE(find_module("torch::nn::ConvOptions"));
   EXPECT_FALSE(find_module("app::LinearImpl"));
 }

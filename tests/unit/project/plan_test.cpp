@@ -82,6 +82,29 @@ TEST_F(PlanTest, FollowsGlobalsConstructorsOperatorsAndSubclasses) {
               ElementsAre("global.cpp", "main.cpp", "print.cpp", "task.cpp", "timer.cpp"));
 }
 
+TEST_F(PlanTest, LeavesOutALargeFamilyOfHostClasses) {
+  add("game.h", "struct Game { virtual void play(); }; Game* load(); void tick();");
+  const std::string head = "#include \"game.h\"\n";
+  add("main.cpp", head + "int main() { load()->play(); torch::ones(1); }");
+  add("game.cpp", head + "void Game::play() { tick(); } Game* load() { return nullptr; }");
+  add("clock.cpp", head + "void tick() { std::chrono::steady_clock::now(); }");
+  for (const std::string name : {"a", "b", "c", "d", "e", "f", "g", "h", "i"}) {
+    add(name + ".cpp", head + "struct Mine : Game { void play() {} };");
+  }
+  add("neural.cpp", head + "struct Neural : Game { void play() { torch::ones(1); } };");
+  EXPECT_THAT(units_for("main.cpp"),
+              ElementsAre("clock.cpp", "game.cpp", "main.cpp", "neural.cpp"));
+}
+
+TEST_F(PlanTest, LeavesOutWhatSeesLibTorchOnlyBehindAnUndefinedMacro) {
+  add("net.h", "torch::Tensor run();");
+  add("net.cpp", "#include \"net.h\"\ntorch::Tensor run() { return {}; }");
+  const std::string guarded = "#ifdef WITH_NET\n#include \"net.h\"\n#endif\nint main() { run(); }";
+  add("off.cpp", guarded);
+  add("on.cpp", "#define WITH_NET\n" + guarded);
+  EXPECT_THAT(units_for("."), ElementsAre("net.cpp", "on.cpp"));
+}
+
 TEST_F(PlanTest, SeesThroughBranchesThatOpenTheSameBrace) {
   add("main.cpp", "void late(); int main() { late(); torch::ones(1); }");
   add("late.cpp",

@@ -1,1 +1,1 @@
-trainlint_unit_tests(support_tests SOURCES support_test.cpp LIBRARIES trainlint_support)
+trainlint_unit_tests(support_tests SOURCES isolation_test.cpp support_test.cpp LIBRARIES trainlint_support)

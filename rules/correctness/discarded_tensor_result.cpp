@@ -1,0 +1,46 @@
+#include "rules/reporter.h"
+
+namespace trainlint::rules {
+namespace {
+
+bool is_discarded(const Operation& call) { return call.use == analysis::ResultUse::kDiscarded; }
+
+Silence judge(Reporter& reporter, const Operation& call) {
+  const Facts& facts = reporter.facts();
+  if (call.is_in_place) return "it works in place";
+  if (call.site.node->has(ir::kMacro)) return "it is in a macro";
+  if (call.op == nullptr || call.op->name.empty() || call.detail.is<analysis::Indexing>()) {
+    return "the call is not known to be free of effects";
+  }
+  if (call.kind == OpKind::kDownload || call.has(torch::kToHost))
+    return "it may be meant as a wait";
+  if (uses_tensor_cores(call.layer()) || call.does(Work::kFactory)) {
+    return "it may be meant as a warm-up or a benchmark";
+  }
+  if (call.layer() == LayerKind::kBatchNorm) return "it updates its statistics";
+  const Operation& source = facts.operation(call.input.origin);
+  if (source.does(Work::kFactory) && source.site.statement == call.site.statement) {
+    return "it moves a tensor that was made for the purpose, to test or warm up the device";
+  }
+  reporter.report(
+      call, 0,
+      fmt::format("'{}' returns a new tensor and changes nothing, but its result is dropped",
+                  call.name),
+      fmt::format("keep the result: 'x = x.{}(...);'", call.name));
+  return kReported;
+}
+
+void check(Reporter& reporter) { reporter.judge_operations(is_discarded, judge); }
+
+}  // namespace
+
+Rule discarded_tensor_result() {
+  return {.name = "discarded-tensor-result",
+          .level = Level::kError,
+          .category = Category::kCorrectness,
+          .roles = kAnywhere,
+          .summary = "The result of an out-of-place tensor call is dropped",
+          .check = check};
+}
+
+}  // namespace trainlint::rules

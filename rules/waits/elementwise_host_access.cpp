@@ -1,0 +1,50 @@
+#include "analyzer/analysis/facts/data_flow.h"
+#include "rules/reporter.h"
+
+namespace trainlint::rules {
+namespace {
+
+bool touches_element(const Operation& access) {
+  const bool puts_number = access.detail.is<analysis::Indexing>() && access.is_in_place &&
+                           access.wait == Wait::kHostIndex;
+  const bool fills_element =
+      access.has(torch::kFills) && access.is_in_place && access.input.rank <= 0;
+  return access.has(torch::kReadsElement) || puts_number || fills_element;
+}
+
+Silence judge(Reporter& reporter, const Operation& access) {
+  const Facts& facts = reporter.facts();
+  if (access.input.device != torch::Device::kGpu) return "the tensor is not known to be on a GPU";
+  if (!facts.is_per_element(access)) return "no loop over the tensor's elements picks this one";
+  if (!facts.runs_on_every_pass(access, access.input.element_of)) return kNotEveryPass;
+  const bool reads = access.has(torch::kReadsElement);
+  Finding& finding =
+      reporter.report(access, 0,
+                      reads ? "this loop reads a GPU tensor one element at a time"
+                            : "this loop writes a GPU tensor one element at a time",
+                      reads ? "copy it once, 'auto host = x.cpu();', and read the copy"
+                            : "fill a CPU tensor, best through an accessor, and move it once");
+  Reporter::note(finding, facts.scope(access.input.element_of).site, "once per pass of this loop");
+  return kReported;
+}
+
+void check(Reporter& reporter) {
+  const auto on_host_data = functions_on_host_data(reporter.facts());
+  reporter.judge_operations(touches_element, [&](Reporter& same, const Operation& access) {
+    if (!on_host_data.contains(access.site.function)) return judge(same, access);
+    return Silence("the function takes a host accessor, so its tensors are on the CPU");
+  });
+}
+
+}  // namespace
+
+Rule elementwise_host_access() {
+  return {.name = "elementwise-host-access",
+          .level = Level::kWarning,
+          .category = Category::kWaits,
+          .roles = kAnywhere,
+          .summary = "A loop reads or writes a GPU tensor one element at a time",
+          .check = check};
+}
+
+}  // namespace trainlint::rules

@@ -1,0 +1,84 @@
+#include "analyzer/analysis/facts/calls.h"
+#include "analyzer/analysis/facts/data_flow.h"
+#include "rules/reporter.h"
+
+namespace trainlint::rules {
+namespace {
+
+using namespace fixes;
+
+/// The first statement of the call's batch loop that runs a model, or else the call's own.
+Statement first_guarded(Editor& editor, const ModelCall& call) {
+  const Facts& facts = editor.facts();
+  if (call.loop == 0 || facts.scope(call.loop).is_unseen_loop())
+    return editor.statement_of(call.site);
+  const Site site = seen_from(facts, call.loop, call.site, call.scope);
+  const ir::Node& body = facts.scope(call.loop).site.node->children.back();
+  const auto holds_call = [&](const ir::Node& part) { return lies_in(site, moved_to(site, part)); };
+  const auto statement = llvm::find_if(body.children, holds_call);
+  const bool is_direct = body.kind == ir::Kind::kBlock && statement != body.children.end();
+  return editor.statement_of(is_direct ? moved_to(site, *statement) : site);
+}
+
+void add_no_grad_guard(Editor& editor, const ModelCall& call) {
+  editor.describe("Switch gradients off for this forward pass");
+  const Facts& facts = editor.facts();
+  const Statement first = first_guarded(editor, call);
+  // The guard lasts to the end of the block, whoever calls it.
+  const uint32_t end = first.block != nullptr ? first.block->range.end : first.end;
+  for (const Operation& operation : llvm::drop_begin(facts.run().operations)) {
+    const bool trains = operation.kind == OpKind::kBackward || operation.kind == OpKind::kGrad ||
+                        (operation.result.needs_grad && facts.step_around(operation.scope) != 0 &&
+                         operation.has_weights);
+    if (trains && runs_between(facts.run(), operation, file_of(first.site), first.begin, end)) {
+      withhold("training code would be under the guard too", operation.site);
+    }
+  }
+  const std::string name = editor.new_name(first.site, "no_grad");
+  editor.surround(first, fmt::format("const torch::NoGradGuard {};", name), "");
+}
+
+Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>& reported_loops) {
+  const Facts& facts = reporter.facts();
+  if (facts.step_around(call.scope) != 0) return "a step may differentiate later what it collects";
+  if (call.model == 0) return "it is a loose layer and no model";
+  const bool in_batch_loop =
+      (facts.role_of(call.loop).value_or(kEpochs) & (kEvaluation | kServing)) != 0;
+  if (!call.in_eval_mode && !in_batch_loop) return "it follows no eval() and is in no batch loop";
+  if (!call.in_eval_mode && facts.run().entry.is_library)
+    return "an unseen caller may hold a guard";
+  const auto builds_graph = [](const Operation* layer) {
+    return layer->has_weights && layer->result.needs_grad;
+  };
+  if (llvm::none_of(call.layers, builds_graph)) return "it builds no graph";
+  if (is_graph_used(facts, call)) return "a backward pass may use its graph";
+  if (call.loop != 0 && !reported_loops.insert(call.loop).second) {
+    return "an earlier call in this loop is reported, and one guard mends both";
+  }
+  reporter.report(call,
+                  "this forward pass keeps its activations for a backward pass that never comes",
+                  "declare 'torch::NoGradGuard no_grad;' before it");
+  reporter.fix(add_no_grad_guard, call);
+  return kReported;
+}
+
+void check(Reporter& reporter) {
+  llvm::DenseSet<ScopeId> reported_loops;
+  for (const ModelCall& call : reporter.facts().model_calls()) {
+    reporter.remark(call.site, judge(reporter, call, reported_loops));
+  }
+}
+
+}  // namespace
+
+Rule eval_without_no_grad() {
+  return {.name = "eval-without-no-grad",
+          .level = Level::kWarning,
+          .category = Category::kWaste,
+          .roles = kAnywhere,
+          .fix = FixKind::kUnsafe,
+          .summary = "A forward pass builds a graph that is never used",
+          .check = check};
+}
+
+}  // namespace trainlint::rules

@@ -34,10 +34,13 @@ target_include_directories(probe_base INTERFACE ${repository_root})
 # Traces, verdicts and reports: what trainlint shares with trainlint-probe.
 add_library(probe_verdicts STATIC
   analysis/analysis.cpp
+  analysis/breakdown.cpp
   analysis/comparison.cpp
+  analysis/estimates.cpp
   analysis/kernels.cpp
   analysis/memory.cpp
   analysis/overhead.cpp
+  analysis/parts.cpp
   analysis/profile.cpp
   analysis/replay.cpp
   analysis/run.cpp
@@ -45,11 +48,14 @@ add_library(probe_verdicts STATIC
   analysis/summary.cpp
   analysis/waits.cpp
   assessment/assessment.cpp
+  assessment/next_steps.cpp
+  assessment/wait_account.cpp
   files.cpp
   report/diff.cpp
   report/html.cpp
   report/json.cpp
   report/perfetto.cpp
+  report/tables.cpp
   report/text.cpp
   report/timeline.cpp
   report/wording.cpp
@@ -59,18 +65,26 @@ add_library(probe_verdicts STATIC
   verdicts/case.cpp
   verdicts/findings.cpp
   verdicts/intervals.cpp
+  verdicts/model_call.cpp
   verdicts/rules/blocking_transfer.cpp
   verdicts/rules/conv_not_channels_last.cpp
   verdicts/rules/cpu_tensor_then_move.cpp
   verdicts/rules/elementwise_host_access.cpp
   verdicts/rules/empty_cache_in_step.cpp
   verdicts/rules/fp32_cast_in_autocast.cpp
+  verdicts/rules/hand_written_attention.cpp
+  verdicts/rules/kept_graphs.cpp
+  verdicts/rules/loader_no_workers.cpp
   verdicts/rules/missing_autocast.cpp
+  verdicts/rules/missing_cuda_graph.cpp
+  verdicts/rules/per_parameter_loop.cpp
   verdicts/rules/redundant_sync.cpp
   verdicts/rules/rules.cpp
   verdicts/rules/sync_in_step.cpp
   verdicts/rules/tf32_disabled.cpp
+  verdicts/rules/unfused_optimizer.cpp
   verdicts/rules/unsynced_timer.cpp
+  verdicts/run_findings.cpp
   verdicts/source_map.cpp
   verdicts/uploads.cpp
   verdicts/waiting.cpp)

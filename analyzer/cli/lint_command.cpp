@@ -9,6 +9,7 @@
 #include "analyzer/project/configuration.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/ci_formats.h"
+#include "analyzer/report/fix_ids.h"
 #include "analyzer/report/grouped_text.h"
 #include "analyzer/report/json_format.h"
 #include "analyzer/report/summary.h"
@@ -83,12 +84,13 @@ void complete_request(Options& options) {
 void check_fix_options(const Options& options) {
   if (!options.fix && !options.diff) return;
   const char* flag = options.diff ? "--diff" : "--fix";
-  if (options.command == Command::kConfirm || !options.trace.empty()) {
-    throw Error("{} cannot be used with a trace, which describes the code as it was", flag);
-  }
   if (!options.new_baseline.empty() || options.dump_ir) {
     throw Error("{} cannot be used with {}", flag,
                 options.dump_ir ? "--dump-ir" : "--write-baseline");
+  }
+  if (has_run(options) && options.format == "html") {
+    throw Error("{} with a run cannot show HTML, since the trace describes the code as it was",
+                flag);
   }
   if (options.diff && options.format != "text") {
     throw Error("--diff prints a patch, so it takes no --format");
@@ -139,19 +141,52 @@ Report analyze_into_baseline(Options& options) {
   return report;
 }
 
-/// Lints, and fixes if asked to.
-fix::Outcome analyze(Options& options) {
-  if (!options.new_baseline.empty()) return {.report = analyze_into_baseline(options)};
-  if (!options.fix && !options.diff) {
-    fix::Outcome outcome{.report = lint(options.request, options)};
-    note_fixes_available(outcome.report);
-    return outcome;
+/// After fixes, the trace no longer fits the code, so what it excused is dropped from the report.
+void drop_excused(const JudgedReport& judged, Report& report) {
+  const report::FixIds ids(report);
+  const size_t dropped = std::erase_if(report.findings, [&](const Finding& finding) {
+    return judged.excused.contains(ids.of(finding.rule, finding.at));
+  });
+  report.notices.push_back(fmt::format(
+      "only the fixes that pay in the recorded run, and those of errors, were chosen{}",
+      dropped == 0 ? "" : fmt::format("; it excuses {}", text::count(dropped, "finding"))));
+}
+
+struct Analyzed {
+  fix::Outcome outcome;
+  std::optional<JudgedReport> judged;  ///< Of the outcome's report.
+};
+
+Analyzed make_fixes(const Options& options) {
+  fix::Settings settings{.unsafe = options.unsafe_fixes, .write = !options.diff};
+  std::optional<JudgedReport> before;
+  if (has_run(options)) {
+    before = judge_report(lint(options.request, options), options);
+    if (before->command_failed) throw Error("no fix was made, since the run did not end well");
+    settings.among = fix::fixes_with_ids(before->worth_fixing);
   }
-  fix::Outcome outcome =
-      fix::apply_fixes(options.request, {.unsafe = options.unsafe_fixes, .write = !options.diff},
-                       [&](const pipeline::Request& request) { return lint(request, options); });
-  note_fixes_made(outcome, options);
-  return outcome;
+  Analyzed analyzed{
+      fix::apply_fixes(options.request, settings,
+                       [&](const pipeline::Request& request) { return lint(request, options); })};
+  if (before) drop_excused(*before, analyzed.outcome.report);
+  note_fixes_made(analyzed.outcome, options);
+  if (!before) analyzed.judged = judge_report(analyzed.outcome.report, options);
+  return analyzed;
+}
+
+/// Lints, and fixes or judges if asked to.
+Analyzed analyze(Options& options) {
+  if (options.fix || options.diff) return make_fixes(options);
+  Analyzed analyzed;
+  Report& report = analyzed.outcome.report;
+  if (options.new_baseline.empty()) {
+    report = lint(options.request, options);
+    note_fixes_available(report);
+  } else {
+    report = analyze_into_baseline(options);
+  }
+  analyzed.judged = judge_report(report, options);
+  return analyzed;
 }
 
 int explain_line(const Options& options) {
@@ -172,13 +207,14 @@ int run_lint(Options options) {
   check_probe_options(options);
   complete_request(options);
   if (options.request.why) return explain_line(options);
-  const fix::Outcome outcome = analyze(options);
+  const auto [outcome, judged] = analyze(options);
   const Report& report = outcome.report;
-  const std::optional<JudgedReport> judged = judge_report(report, options);
   int code = exit_code(report, options);
   if (options.diff) {
     print(outcome.diff.text);
     if (code != kExitTrouble) code = outcome.diff.text.empty() ? kExitClean : kExitFindings;
+  } else if (judged && judged->annotated) {
+    print(render(*judged->annotated, options));
   } else if (!options.dump_ir) {
     print(judged ? judged->output : render(report, options));
   }

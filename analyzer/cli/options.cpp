@@ -68,6 +68,7 @@ std::vector<Option> lint_options(Options& o) {
        [&](Value v) { o.request.configuration = v; }},
       {"--trace", "", "TRACE", "Judge the findings by this run; for confirm, where to record it",
        [&](Value v) { o.trace = v; }},
+      probe::min_saving_option(o.min_saving),
       {"--build-dir", "-p", "DIR", "The folder of compile_commands.json",
        [&](Value v) { o.request.database = v; }},
       {"--libtorch", "", "DIR", "The LibTorch to parse against",

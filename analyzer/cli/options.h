@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,8 @@ struct Options {
   std::string fail_on = "warning";
   std::string colour = "auto";
   std::string trace;
-  probe::RecordOptions record;  ///< For `confirm`.
+  std::optional<double> min_saving;  ///< A share of the step.
+  probe::RecordOptions record;       ///< For `confirm`.
   std::string new_baseline;
   std::string generated;
   std::string printed;  ///< The help or the version.

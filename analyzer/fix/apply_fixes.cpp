@@ -24,7 +24,8 @@ bool skip_unwritable_files(Fixer& fixer, Outcome& outcome) {
 
 Outcome apply_fixes(const pipeline::Request& request, const Settings& settings, const Lint& lint) {
   Fixer fixer(request, lint);
-  const Choice choice = settings.unsafe ? all_fixes() : safe_fixes();
+  const Choice allowed = settings.unsafe ? all_fixes() : safe_fixes();
+  const Choice choice = [&](const Candidate& fix) { return allowed(fix) && settings.among(fix); };
   Outcome outcome;
   // A fix may span files, so skipping one means choosing the fixes anew.
   do {

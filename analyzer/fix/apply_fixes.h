@@ -10,6 +10,7 @@ namespace trainlint::fix {
 struct Settings {
   bool unsafe = false;
   bool write = true;
+  Choice among = all_fixes();  ///< Narrows the safe or unsafe fixes further.
 };
 
 struct Outcome {

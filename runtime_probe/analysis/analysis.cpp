@@ -8,7 +8,8 @@ Analysis::Analysis(const Trace& trace, const Process& process)
     : run(trace, process),
       replay(run),
       waits(find_waits(run, run.timed().calls)),
-      summary(summarize(run, replay, waits)) {}
+      summary(summarize(run, replay, waits)),
+      breakdown(break_down(run)) {}
 
 std::vector<Analysis> analyze(const Trace& trace) {
   std::vector<Analysis> analyses;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime_probe/analysis/breakdown.h"
 #include "runtime_probe/analysis/summary.h"
 
 namespace trainlint::probe {
@@ -17,6 +18,7 @@ struct Analysis {
   Replay replay;
   std::vector<Wait> waits;  ///< Of the timed steps.
   Summary summary;
+  Breakdown breakdown;
 };
 
 std::vector<Analysis> analyze(const Trace& trace);

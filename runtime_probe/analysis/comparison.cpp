@@ -40,9 +40,9 @@ std::vector<Change> ranked_changes(const Costs& first, const Costs& second) {
 }
 
 StepTime traced_time(const Run& run) {
-  std::vector<Lap> laps(run.timed().count, {.steps = 1});
-  for (const Slice& slice : slice_timed_steps(run)) {
-    laps[slice.call->step - run.timed().first].duration += slice.idle + slice.busy;
+  std::vector<Lap> laps;
+  for (const Nanoseconds length : step_lengths(run)) {
+    laps.push_back({1, length});
   }
   return time_of_laps(laps);
 }

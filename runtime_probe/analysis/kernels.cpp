@@ -35,7 +35,8 @@ bool is_conv(std::string_view name) {
 }
 
 bool is_matmul(std::string_view name) {
-  return has(name, {"gemm", "Gemm", "nvjet_"}) && !is_conv(name) && !has(name, {"fmha"});
+  // cuDNN multiplies complex matrices for a convolution by FFT.
+  return has(name, {"gemm", "Gemm", "nvjet_"}) && !is_conv(name) && !has(name, {"fmha", "_cf32"});
 }
 
 bool is_matmul_or_conv(std::string_view name) {
@@ -64,9 +65,26 @@ bool is_cast(std::string_view name) {
   return has(name, {"copy_kernel_cuda"}) && !has(name, {"nocast<at::native::direct_copy"});
 }
 
+bool is_elementwise(std::string_view name) { return has(name, {"elementwise_kernel"}); }
+
+bool is_softmax(std::string_view name) { return has(name, {"softmax", "SoftMax"}); }
+
+bool is_group_norm(std::string_view name) { return has(name, {"GroupNorm", "ComputeFusedParams"}); }
+
+bool is_inference_norm(std::string_view name) { return has(name, {"bn_fw_inf"}); }
+
+bool stays_fp32_under_autocast(std::string_view name) {
+  return is_softmax(name) || is_group_norm(name) ||
+         has(name, {"layer_norm", "GammaBeta", "nll_loss", "embedding", "reduce_kernel"});
+}
+
 bool converts_to_channels_last(std::string_view name) { return has(name, {"nchwToNhwc"}); }
 
 bool converts_from_channels_last(std::string_view name) { return has(name, {"nhwcToNchw"}); }
+
+bool converts_layout(std::string_view name) {
+  return converts_to_channels_last(name) || converts_from_channels_last(name);
+}
 
 bool reads_channels_last(std::string_view name) {
   return has(name, {"nhwc", "NHWC", "Nhwc", "ndhwc", "NDHWC"});

@@ -17,9 +17,17 @@ bool is_conv(std::string_view name);
 Precision precision(std::string_view name);
 
 bool is_cast(std::string_view name);
+bool is_elementwise(std::string_view name);
+bool is_softmax(std::string_view name);
+/// Of group norm, which channels-last slows.
+bool is_group_norm(std::string_view name);
+/// Batch norm with fixed statistics.
+bool is_inference_norm(std::string_view name);
+bool stays_fp32_under_autocast(std::string_view name);
 
 bool converts_to_channels_last(std::string_view name);
 bool converts_from_channels_last(std::string_view name);
+bool converts_layout(std::string_view name);
 bool reads_channels_last(std::string_view name);
 /// A norm or pooling kernel that is used only for NCHW tensors.
 bool is_nchw_only(std::string_view name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "runtime_probe/analysis/median.h"
@@ -42,19 +43,38 @@ std::optional<double> untraced_step_ms(const Run& run) {
       times.push_back(step.end - step.begin);
     }
   }
-  return times.empty() ? std::nullopt : std::optional(to_ms(median(times)));
+  if (times.empty()) {
+    return std::nullopt;
+  }
+  const double mean =
+      to_ms(std::reduce(times.begin(), times.end())) / static_cast<double>(times.size());
+  return mean > 2 * to_ms(median(times)) ? mean : to_ms(median(times));
 }
 
-Nanoseconds probe_cost_per_call(const Run& run, double traced_host_ms) {
+ProbeCost probe_cost_per_call(const Run& run, double traced_host_ms) {
   // The optimizer's step is the steadier measure: backward() includes waking another thread.
-  Nanoseconds cost = cost_in_spans(run, HostKind::kUpdate)
-                         .value_or(cost_in_spans(run, HostKind::kBackward).value_or(0));
-  // The host's own work cannot have taken longer than a whole untraced step.
-  const double calls = run.timed().per_step(static_cast<double>(run.timed().calls.size()));
-  if (const auto untraced = untraced_step_ms(run); untraced && calls > 0) {
-    cost = std::max<Nanoseconds>(cost, std::llround((traced_host_ms - *untraced) * 1e6 / calls));
-  }
-  return std::clamp<Nanoseconds>(cost, 0, kMaxCost);
+  const Nanoseconds measured = cost_in_spans(run, HostKind::kUpdate)
+                                   .value_or(cost_in_spans(run, HostKind::kBackward).value_or(0));
+  const Steps& steps = run.timed();
+  const double calls = steps.per_step(static_cast<double>(steps.calls.size()));
+  const double backward_calls =
+      steps.per_step(static_cast<double>(std::ranges::count_if(steps.calls, &Call::in_backward)));
+  ProbeCost cost;
+  cost.ordinary = cost.in_backward = std::clamp<Nanoseconds>(measured, 0, kMaxCost);
+  // The host's own work cannot have taken longer than a whole untraced step. What is left over
+  // goes to the backward pass first, which tracing slows most.
+  double left = ((traced_host_ms - untraced_step_ms(run).value_or(traced_host_ms)) * 1e6) -
+                (calls * static_cast<double>(cost.ordinary));
+  const auto take = [&](Nanoseconds& each, double count) {
+    if (left > 0 && count > 0) {
+      const double more = std::min(left / count, static_cast<double>(kMaxCost - each));
+      each += std::llround(more);
+      left -= more * count;
+    }
+  };
+  take(cost.in_backward, backward_calls);
+  take(cost.ordinary, calls - backward_calls);
+  return cost;
 }
 
 }  // namespace trainlint::probe

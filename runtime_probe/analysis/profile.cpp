@@ -10,57 +10,72 @@
 namespace trainlint::probe {
 namespace {
 
-class LineCosts {
- public:
-  explicit LineCosts(const Run& run) : run_(run) {}
+Cost per_step(const Times& times, const Steps& steps) {
+  return {.busy_ms = steps.ms_per_step(times.gpu),
+          .idle_ms = steps.ms_per_step(times.idle),
+          .host_ms = steps.ms_per_step(times.host),
+          .count = steps.per_step(static_cast<double>(times.launches))};
+}
 
-  Cost& at(uint32_t stack) {
-    Cost*& cost = by_stack_[stack];
-    if (cost == nullptr) {
-      cost = &find(run_.stack(stack));
-    }
-    return *cost;
+Cost& line_in(Costs& costs, const Run& run, const Stack& stack, bool is_work_before) {
+  if (stack.frames.empty()) {
+    return costs.try_emplace("", Cost{"(no source line)"}).first->second;
   }
-
-  Costs take() && { return std::move(costs_); }
-
- private:
-  Cost& find(const Stack& stack) {
-    if (stack.frames.empty()) {
-      return costs_.try_emplace("", Cost{"(no source line)"}).first->second;
-    }
-    const Frame& frame = stack.frames.front();
-    const std::string place =
-        fmt::format("{}:{}", std::filesystem::path(frame.file).filename().native(), frame.line);
-    const std::string_view text = run_.source_line(frame);
-    std::string key = place;
-    if (!text.empty()) {
-      const auto earlier = run_.source(frame.file).first(frame.line - 1);
-      key = fmt::format("{}#{}", text, std::ranges::count(earlier, text, trimmed));
-    }
-    return costs_.try_emplace(key, Cost{fmt::format("{}  {}", place, text)}).first->second;
+  const Frame& frame = stack.frames.front();
+  const std::string_view before = is_work_before ? "host work before " : "";
+  const std::string place = fmt::format(
+      "{}{}:{}", before, std::filesystem::path(frame.file).filename().native(), frame.line);
+  const std::string_view text = run.source_line(frame);
+  std::string key = place;
+  if (!text.empty()) {
+    const auto earlier = run.source(frame.file).first(frame.line - 1);
+    key = fmt::format("{}{}#{}", before, text, std::ranges::count(earlier, text, trimmed));
   }
-
-  const Run& run_;
-  Costs costs_;
-  std::map<uint32_t, Cost*> by_stack_;
-};
+  const Cost empty{.label = fmt::format("{}  {}", place, text),
+                   .place = frame,
+                   .is_work_before = is_work_before};
+  return costs.try_emplace(key, empty).first->second;
+}
 
 }  // namespace
 
-Costs costs_by_line(const Analysis& analysis) {
-  const Steps& steps = analysis.run.timed();
-  LineCosts costs(analysis.run);
-  for (const Slice& slice : slice_timed_steps(analysis.run)) {
-    Cost& cost = costs.at(slice.call->stack);
-    cost.busy_ms += steps.ms_per_step(slice.busy);
-    cost.count += steps.per_step(1);
-    const auto later = std::ranges::partition_point(
-        analysis.waits, [&](const Wait& wait) { return wait.end() <= slice.call->event->begin; });
-    const bool after_wait = later != analysis.waits.begin() && later[-1].end() >= slice.idle_from;
-    (after_wait ? costs.at(later[-1].first->stack) : cost).idle_ms += steps.ms_per_step(slice.idle);
+Cost& Cost::operator+=(const Cost& other) {
+  busy_ms += other.busy_ms;
+  idle_ms += other.idle_ms;
+  host_ms += other.host_ms;
+  count += other.count;
+  return *this;
+}
+
+std::vector<Cost> ranked(const Costs& costs) {
+  std::vector<Cost> rows;
+  rows.reserve(costs.size());
+  for (const auto& [key, cost] : costs) {
+    rows.push_back(cost);
   }
-  return std::move(costs).take();
+  std::ranges::stable_sort(rows, std::greater(), &Cost::total_ms);
+  return rows;
+}
+
+std::vector<Cost> costs_by_part(const Analysis& analysis) {
+  std::vector<Cost> costs = {{"input"},  {"forward"}, {"backward"},
+                             {"update"}, {"waits"},   {"other host work"}};
+  for (const auto& [part, times] : analysis.breakdown.parts) {
+    costs[static_cast<size_t>(part)] += per_step(times, analysis.run.timed());
+  }
+  return costs;
+}
+
+Costs costs_by_line(const Analysis& analysis) {
+  const Run& run = analysis.run;
+  Costs costs;
+  for (const auto& [stack, times] : analysis.breakdown.stacks) {
+    line_in(costs, run, run.stack(stack), false) += per_step(times, run.timed());
+  }
+  for (const auto& [stack, times] : analysis.breakdown.work_before_stacks) {
+    line_in(costs, run, run.stack(stack), true) += per_step(times, run.timed());
+  }
+  return costs;
 }
 
 Costs costs_by_range(const Analysis& analysis) {

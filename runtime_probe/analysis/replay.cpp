@@ -11,14 +11,21 @@
 namespace trainlint::probe {
 namespace {
 
-// No op takes this long to dispatch: the host was doing something else.
-constexpr Nanoseconds kLongStretch = 250'000;
 // A slow launch whose work starts this much later was held up by a full queue.
 constexpr Nanoseconds kBacklog = 1'000'000;
 // Work that starts this soon after the work before it was already queued.
 constexpr Nanoseconds kMaxSpacing = 4'000;
 // Of its limit, what a GPU draws with its clocks up and nothing to do.
 constexpr double kIdlePowerShare = 0.15;
+
+Nanoseconds duration_after(const Edit& edit, const GpuEvent& work) {
+  const auto edited = edit.durations.find(&work);
+  return edited != edit.durations.end() ? edited->second : work.end - work.begin;
+}
+
+Nanoseconds scaled(Nanoseconds time, double factor) {
+  return std::llround(factor * static_cast<double>(time));
+}
 
 }  // namespace
 
@@ -31,7 +38,7 @@ void Edit::remove_waits(std::span<const Wait> waits) {
 /// Splits the recorded times into those that a fix leaves alone and those spent waiting.
 class Replay::Builder {
  public:
-  Builder(const Run& run, Nanoseconds probe_cost, Replay& replay)
+  Builder(const Run& run, const ProbeCost& probe_cost, Replay& replay)
       : run_(run), replay_(replay), probe_cost_(probe_cost) {}
 
   void build() {
@@ -87,12 +94,15 @@ class Replay::Builder {
 
   void add(const Call& call, Nanoseconds previous_end) {
     const HostEvent& event = *call.event;
+    const Nanoseconds overhead = call.in_backward ? probe_cost_.in_backward : probe_cost_.ordinary;
+    const Nanoseconds other_before = other_;
     Node node{.call = &call,
-              .lead_in = host_time(previous_end, event.begin, probe_cost_ / 2),
+              .lead_in = host_time(previous_end, event.begin, overhead / 2),
               .cost = event.end - event.begin,
               .blocks = blocks(run_, call)};
+    node.own_work = other_ - other_before;
     for (const GpuEvent* item : call.work) {
-      node.work.push_back(add_work(event, *item));
+      node.work.push_back(add_work(event, *item, node.blocks));
     }
     if (node.blocks) {
       node.waits_for = progress_at(event.end);
@@ -101,23 +111,23 @@ class Replay::Builder {
                node.cost > 4 * replay_.usual_cost_) {
       node.cost = replay_.usual_cost_;
     }
-    node.cost = std::max<Nanoseconds>(0, node.cost - (probe_cost_ / 2));
+    node.cost = std::max<Nanoseconds>(0, node.cost - (overhead / 2));
     launching_ += node.cost;
     replay_.nodes_.push_back(std::move(node));
   }
 
   /// An item is taken to depend on everything queued before it that had ended by its start.
-  Work add_work(const HostEvent& call, const GpuEvent& item) {
+  Work add_work(const HostEvent& call, const GpuEvent& item, bool call_blocks) {
     const size_t stream =
         stream_numbers_.try_emplace({item.device, item.stream}, ends_.size()).first->second;
     ends_.resize(stream_numbers_.size());
-    Work work{
-        .stream = stream, .after = progress_at(item.begin), .duration = item.end - item.begin};
+    Work work{.item = &item, .stream = stream, .after = progress_at(item.begin)};
     work.after[stream] = ends_[stream].size();
     const Nanoseconds ready = latest_end(work.after);
     const Nanoseconds latency = std::max<Nanoseconds>(0, item.begin - call.begin);
     // At the start, the work that it queued behind is from before the timed steps.
-    const bool queued = item.begin - ready <= kMaxSpacing || ready > call.end;
+    const bool queued =
+        item.begin - ready <= kMaxSpacing || ready > (call_blocks ? call.begin : call.end);
     work.spacing = queued ? item.begin - ready : usual_spacing_;
     work.latency = queued || ready == 0 ? std::min(latency, usual_latency_) : latency;
     ends_[stream].push_back(item.end);
@@ -158,7 +168,7 @@ class Replay::Builder {
 
   const Run& run_;
   Replay& replay_;
-  const Nanoseconds probe_cost_;
+  const ProbeCost probe_cost_;
   Nanoseconds usual_latency_ = 0;
   Nanoseconds usual_spacing_ = 0;
   Nanoseconds launching_ = 0;
@@ -199,10 +209,13 @@ class Replay::Player {
   }
 
   void perform(const Node& node) {
-    host_ += node.lead_in;
+    const auto retimed = edit_.retimed.find(node.call);
+    const Retiming host = retimed != edit_.retimed.end() ? retimed->second : Retiming{};
+    host_ += scaled(node.own_work, host.own_work) +
+             scaled(node.lead_in - node.own_work, host.dispatch) + host.added;
     for (const Work& work : node.work) {
       const Nanoseconds begin = std::max(host_ + work.latency, reached(work.after) + work.spacing);
-      const Nanoseconds end = begin + std::llround(stretch_ * static_cast<double>(work.duration));
+      const Nanoseconds end = begin + scaled(duration_after(edit_, *work.item), stretch_);
       ends_[work.stream].push_back(end);
       gpu_ = std::max(gpu_, end);
     }
@@ -210,7 +223,7 @@ class Replay::Player {
       // What replaces a read, such as a sum on the GPU, is a launch too.
       host_ += node.work.empty() ? 0 : replay_.usual_cost_;
     } else {
-      host_ = std::max(host_, reached(node.waits_for)) + node.cost;
+      host_ = std::max(host_, reached(node.waits_for)) + scaled(node.cost, host.dispatch);
     }
   }
 
@@ -233,8 +246,9 @@ class Replay::Player {
 
 Replay::Replay(const Run& run) : steps_(run.timed()), power_(run.process().power) {
   if (steps_.count > 0) {
-    Builder(run, 0, *this).build();
+    Builder(run, {}, *this).build();
     Builder(run, probe_cost_per_call(run, launching_ms_ + other_host_ms_), *this).build();
+    step_ms_ = step_ms({});
   }
 }
 
@@ -246,16 +260,18 @@ double Replay::step_ms(const Edit& edit, double stretch) const {
 
 double Replay::throttling_ms(const Edit& edit) const {
   const double idle_watts = kIdlePowerShare * power_.limit_watts;
-  const double edited_ms = step_ms(edit);
   double all_work = 0;
   double kept_work = 0;
   for (const Call& call : steps_.calls) {
     all_work += to_ms(call.gpu_time());
-    kept_work += edit.removed.contains(&call) ? 0 : to_ms(call.gpu_time());
+    for (const GpuEvent* work : call.work) {
+      kept_work += edit.removed.contains(&call) ? 0 : to_ms(duration_after(edit, *work));
+    }
   }
-  if (idle_watts <= 0 || power_.watts <= idle_watts || edited_ms <= 0 || all_work <= 0) {
+  if (idle_watts <= 0 || power_.watts <= idle_watts || all_work <= 0) {
     return 0;
   }
+  const double edited_ms = std::max(step_ms(edit), 1e-6);
   const double wanted =
       (power_.watts - idle_watts) * (kept_work / all_work) * step_ms() / edited_ms;
   const double allowed = std::max(power_.limit_watts, power_.watts) - idle_watts;
@@ -263,8 +279,10 @@ double Replay::throttling_ms(const Edit& edit) const {
   return wanted > allowed ? step_ms(edit, std::cbrt(wanted / allowed)) - edited_ms : 0;
 }
 
-double Replay::saving_ms(const Edit& edit) const {
-  return std::max(0.0, step_ms() - step_ms(edit) - throttling_ms(edit));
+double Replay::gain_ms(const Edit& edit) const {
+  return step_ms() - step_ms(edit) - throttling_ms(edit);
 }
+
+double Replay::saving_ms(const Edit& edit) const { return std::max(0.0, gain_ms(edit)); }
 
 }  // namespace trainlint::probe

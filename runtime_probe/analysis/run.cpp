@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
 #include "runtime_probe/analysis/kernels.h"
+#include "runtime_probe/analysis/parts.h"
 #include "runtime_probe/text.h"
 
 namespace trainlint::probe {
@@ -40,6 +42,7 @@ Run::Run(const Trace& trace, const Process& process) : process_(&process) {
   timed_ = complete_steps(Phase::kTimed);
   detailed_ = complete_steps(Phase::kDetail);
   copy_stacks_to_timed_steps();
+  assign_parts(*this, calls_);
 }
 
 std::span<const Call> Run::calls_between(Nanoseconds begin, Nanoseconds end) const {
@@ -77,7 +80,10 @@ void Run::join_calls() {
       if (event.kind <= HostKind::kCopy) {
         by_correlation[event.correlation] = calls_.size();
       }
-      calls_.push_back({.event = &event, .step = step_at(event.begin), .stack = event.stack});
+      calls_.push_back({.event = &event,
+                        .step = step_at(event.begin),
+                        .stack = event.stack,
+                        .origin = event.origin});
     }
   }
   for (const GpuEvent& item : process_->gpu) {
@@ -154,13 +160,14 @@ Steps Run::complete_steps(Phase phase) const {
 /// A kernel's nth launch in a timed step comes from where its nth did in a detailed step, provided
 /// that both steps launch it equally often.
 void Run::copy_stacks_to_timed_steps() {
-  using Launches = std::map<std::pair<uint32_t, bool>, std::vector<size_t>>;
+  using Launches = std::map<std::tuple<uint32_t, bool, bool>, std::vector<size_t>>;
   std::map<size_t, Launches> by_step;
   for (size_t index = 0; index < calls_.size(); ++index) {
     const Call& call = calls_[index];
-    if (!call.work.empty() && !call.in_backward) {
+    if (!call.work.empty()) {
       const uint32_t name = call.work.front()->name;
-      by_step[call.step][{name != 0 ? name : call.event->name, call.in_step}].push_back(index);
+      by_step[call.step][{name != 0 ? name : call.event->name, call.in_step, call.in_backward}]
+          .push_back(index);
     }
   }
   for (size_t step = timed_.first; timed_.holds(step); ++step) {
@@ -168,8 +175,9 @@ void Run::copy_stacks_to_timed_steps() {
       for (size_t model = detailed_.first; detailed_.holds(model); ++model) {
         const std::vector<size_t>& known = by_step[model][key];
         for (size_t nth = 0; known.size() == launches.size() && nth < known.size(); ++nth) {
-          uint32_t& stack = calls_[launches[nth]].stack;
-          stack = stack != 0 ? stack : calls_[known[nth]].stack;
+          Call& call = calls_[launches[nth]];
+          call.stack = call.stack != 0 ? call.stack : calls_[known[nth]].stack;
+          call.origin = call.origin != 0 ? call.origin : calls_[known[nth]].origin;
         }
       }
     }

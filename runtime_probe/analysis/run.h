@@ -15,6 +15,12 @@ inline double to_ms(Nanoseconds time) { return static_cast<double>(time) / 1e6; 
 /// "rank 1", or the program's name.
 std::string label_of(const Process& process);
 
+/// No op takes this long to dispatch: the host was doing something else.
+inline constexpr Nanoseconds kLongStretch = 250'000;
+
+/// The phases of a step, in the order of the report.
+enum class Part : uint8_t { kInput, kForward, kBackward, kUpdate, kWaits, kOther };
+
 /// A CUDA call, joined with the GPU work that it queued.
 struct Call {
   const HostEvent* event = nullptr;
@@ -22,11 +28,15 @@ struct Call {
   size_t step = 0;
   /// Its own stack, that of backward(), or that of the same launch in a detailed step.
   uint32_t stack = 0;
+  uint32_t origin = 0;  ///< In a backward pass, the stack of the forward call, if known.
+  Part part = Part::kForward;
   bool in_backward = false;
   /// Made by the thread that runs the steps, or by autograd on its behalf.
   bool in_step = false;
 
   [[nodiscard]] Nanoseconds gpu_time() const;
+  /// The stack whose line is to blame for it.
+  [[nodiscard]] uint32_t line() const { return origin != 0 ? origin : stack; }
 };
 
 /// Calls of consecutive steps, in order.

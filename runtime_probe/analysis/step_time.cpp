@@ -14,10 +14,10 @@ namespace {
 
 // Neighbouring steps share the host's slow spells, so the error comes from the means of blocks.
 constexpr size_t kBlocks = 10;
-// A program whose pace wavers within a run wavers more between runs. One bound by the host has
-// been seen to differ by this share; one bound by the GPU is steady in both.
-constexpr double kDriftPerSpread = 4;
-constexpr double kMaxDrift = 0.10;
+// A program whose pace wavers within a run wavers far more between runs. On a shared host, one that
+// is bound by launches took from 1.56 to 2.35 ms per step, each run steady to a few percent.
+constexpr double kDriftPerSpread = 12;
+constexpr double kMaxDrift = 0.3;
 
 /// Student's t for 95%, by degrees of freedom from 1.
 constexpr std::array kStudent = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};

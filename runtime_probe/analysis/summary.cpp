@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime_probe/analysis/median.h"
 #include "runtime_probe/analysis/overhead.h"
 
 namespace trainlint::probe {
@@ -18,7 +19,37 @@ Bound bound_of(const Summary& summary, double upload_ms, double host_ms) {
   return summary.input_ms > summary.launching_ms ? Bound::kInput : Bound::kLaunches;
 }
 
+std::optional<Unevenness> find_unevenness(const std::vector<Nanoseconds>& lengths) {
+  constexpr Nanoseconds kTimesLonger = 3;
+  constexpr double kLeastShare = 0.2;
+  const Nanoseconds usual = median(lengths);
+  Unevenness uneven{.usual_ms = to_ms(usual)};
+  double all_ms = 0;
+  for (const Nanoseconds length : lengths) {
+    all_ms += to_ms(length);
+    if (length > kTimesLonger * usual) {
+      ++uneven.long_steps;
+      uneven.long_ms += to_ms(length);
+    }
+  }
+  if (uneven.long_steps == 0) {
+    return std::nullopt;
+  }
+  const auto count = static_cast<double>(uneven.long_steps);
+  uneven.share = (uneven.long_ms - (count * uneven.usual_ms)) / all_ms;
+  uneven.long_ms /= count;
+  return uneven.share >= kLeastShare ? std::optional(uneven) : std::nullopt;
+}
+
 }  // namespace
+
+std::vector<Nanoseconds> step_lengths(const Run& run) {
+  std::vector<Nanoseconds> lengths(run.timed().count);
+  for (const Slice& slice : slice_timed_steps(run)) {
+    lengths[slice.call->step - run.timed().first] += slice.idle + slice.busy;
+  }
+  return lengths;
+}
 
 Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> waits) {
   const Steps& steps = run.timed();
@@ -40,6 +71,7 @@ Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> wa
                   .input_ms = std::max(replay.other_host_ms(), steps.ms_per_step(uploading))};
   summary.bound = bound_of(summary, steps.ms_per_step(uploading),
                            replay.launching_ms() + replay.other_host_ms());
+  summary.uneven = find_unevenness(step_lengths(run));
   if (summary.bound != Bound::kGpu || steps_with(waits) == steps.count) {
     summary.plain_step_ms = untraced_step_ms(run);
   }

@@ -15,6 +15,14 @@ namespace trainlint::probe {
 /// What would set the step's pace if the host never waited.
 enum class Bound : uint8_t { kGpu, kLaunches, kInput };
 
+/// Some steps hold far more than the others, as with self-play or validation between updates.
+struct Unevenness {
+  double usual_ms = 0;
+  size_t long_steps = 0;
+  double long_ms = 0;  ///< Their mean.
+  double share = 0;    ///< Of all the time, what they take beyond a usual step.
+};
+
 /// Means over the timed steps.
 struct Summary {
   double step_ms = 0;
@@ -26,6 +34,7 @@ struct Summary {
   double launching_ms = 0;
   double input_ms = 0;  ///< Long stretches of host work, or uploads if those take longer.
   Bound bound = Bound::kGpu;
+  std::optional<Unevenness> uneven;
 
   [[nodiscard]] double share(double ms) const { return step_ms > 0 ? ms / step_ms : 0; }
 };
@@ -41,6 +50,9 @@ struct Slice {
 
 /// In the GPU's order. Their idle and busy times add up to the timed steps.
 std::vector<Slice> slice_timed_steps(const Run& run);
+
+/// How long each timed step took on the GPU, idle time included.
+std::vector<Nanoseconds> step_lengths(const Run& run);
 
 Summary summarize(const Run& run, const Replay& replay, std::span<const Wait> waits);
 

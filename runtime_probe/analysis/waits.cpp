@@ -68,6 +68,11 @@ size_t steps_with(std::span<const Wait> waits) {
   return steps.size();
 }
 
+bool are_frequent(std::span<const Wait> waits, const Steps& steps) {
+  constexpr size_t kSeveral = 4;
+  return steps.is_frequent(steps_with(waits)) || waits.size() >= kSeveral * steps.count;
+}
+
 Nanoseconds time_in(std::span<const Wait> waits) {
   Nanoseconds total = 0;
   for (const Wait& wait : waits) {

@@ -26,6 +26,8 @@ bool blocks(const Run& run, const Call& call);
 std::vector<Wait> find_waits(const Run& run, std::span<const Call> calls);
 /// In how many different steps they lie.
 size_t steps_with(std::span<const Wait> waits);
+/// Whether they lie in most steps, or so many lie in some that they come to several for each.
+bool are_frequent(std::span<const Wait> waits, const Steps& steps);
 Nanoseconds time_in(std::span<const Wait> waits);
 std::string_view describe(WaitKind kind);
 

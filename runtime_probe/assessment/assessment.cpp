@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <numeric>
-#include <set>
 #include <tuple>
 
+#include "runtime_probe/assessment/next_steps.h"
+#include "runtime_probe/assessment/wait_account.h"
 #include "runtime_probe/verdicts/rules/rules.h"
 
 namespace trainlint::probe {
@@ -48,23 +48,34 @@ auto precedence_of(const Judgement& judgement) {
 
 class Assessor {
  public:
-  Assessor(const Trace& trace, const Lint& lint)
+  Assessor(const Trace& trace, const Lint& lint, std::optional<double> min_saving)
       : lint_(lint), sources_(trace, lint), result_(unjudged(lint)) {
     result_.trace = &trace;
     result_.analyses = analyze(trace);
+    result_.min_saving = min_saving;
+    if (const Analysis* analysis = slowest(result_.analyses)) {
+      result_.step_ms = analysis->replay.step_ms();
+    }
   }
 
   Assessment run() && {
     collect_problems();
+    std::vector<size_t> unedited;
     for (const Finding& finding : lint_.findings) {
-      result_.judgements.push_back(judge(finding));
+      if (!edited_file(finding)) {
+        unedited.push_back(result_.judgements.size());
+      }
+      Judgement& judgement = result_.judgements.emplace_back(judge(finding));
+      judgement.standing = standing_of(finding, judgement);
     }
     std::ranges::stable_sort(result_.ranking, {},
                              [&](size_t index) { return order_of(result_.judgements[index]); });
     for (const Analysis& analysis : result_.analyses) {
-      account_for_waits(analysis);
+      account_for_waits(analysis, sources_, unedited, result_);
     }
     std::ranges::stable_sort(result_.unreported_waits, std::greater(), &UnreportedWait::saving_ms);
+    add_run_findings();
+    result_.next_steps = rank_next_steps(result_);
     return std::move(result_);
   }
 
@@ -129,88 +140,42 @@ class Assessor {
     return judgement;
   }
 
-  static bool reports_upload(const Finding& finding) { return finding.rule == "blocking-transfer"; }
+  /// An error that names no loop is kept in sight: its file may hold only declarations.
+  [[nodiscard]] bool is_of_another_program(const Finding& finding) const {
+    const auto ran = [&](const std::string& file) { return !sources_.recorded_path(file).empty(); };
+    const Analysis* analysis = slowest(result_.analyses);
+    return analysis != nullptr && analysis->run.process().has_debug_info && !ran(finding.file) &&
+           std::ranges::none_of(finding.sites, ran, &Site::file) &&
+           (finding.level != "error" || finding.site("loop") != nullptr);
+  }
 
-  void account_for_waits(const Analysis& analysis) {
-    std::set<const Call*> explained;
-    std::vector<std::pair<const Finding*, std::vector<Wait>>> confirmed;
-    bool has_unpriced_upload = false;
-    for (size_t index = 0; index < lint_.findings.size(); ++index) {
-      const Finding& finding = lint_.findings[index];
-      if (edited_file(finding)) {
-        continue;
-      }
-      const std::vector<Wait> waits = waits_explained_by(Case(finding, lint_, sources_, analysis));
-      for (const Wait& wait : waits) {
-        explained.insert(wait.first);
-      }
-      if (!waits.empty() && result_.judgements[index].verdict == Verdict::kConfirmed) {
-        confirmed.emplace_back(&finding, waits);
-        has_unpriced_upload |= reports_upload(finding) && !result_.judgements[index].saving_ms;
-      }
+  [[nodiscard]] Standing standing_of(const Finding& finding, const Judgement& judgement) const {
+    if (judgement.verdict == Verdict::kNotReached ||
+        (judgement.verdict == Verdict::kInconclusive && is_of_another_program(finding))) {
+      return Standing::kNotRun;
     }
-    const int unreported_lines = list_unreported(analysis, explained);
-    if (&analysis != slowest(result_.analyses)) {
+    const std::optional<Range> worth = judgement.worth();
+    return judgement.verdict == Verdict::kConfirmed && worth && !result_.pays(*worth)
+               ? Standing::kDoesNotPay
+               : Standing::kListed;
+  }
+
+  void add_run_findings() {
+    const Analysis* analysis = slowest(result_.analyses);
+    if (analysis == nullptr) {
       return;
     }
-    // What cannot be estimated alone cannot be in company, and one upload's wait hides another's.
-    if (has_unpriced_upload) {
-      std::erase_if(confirmed, [](const auto& line) { return reports_upload(*line.first); });
-      result_.joint_saving_omits_uploads = true;
-    }
-    if (confirmed.size() > 1) {
-      Edit together;
-      for (const auto& [finding, waits] : confirmed) {
-        together.remove_waits(waits);
-      }
-      result_.confirmed_waits_saving_ms = analysis.replay.saving_ms(together);
-    }
-    if (unreported_lines > 0 && confirmed.size() + unreported_lines > 1 && !has_unpriced_upload) {
-      Edit all;
-      all.remove_waits(analysis.waits);
-      result_.all_waits_saving_ms = analysis.replay.saving_ms(all);
-    }
-  }
-
-  int list_unreported(const Analysis& analysis, const std::set<const Call*>& explained) {
-    const Run& run = analysis.run;
-    std::map<std::pair<Frame, WaitKind>, std::vector<Wait>> by_line;
-    for (const Wait& wait : analysis.waits) {
-      const std::vector<Frame>& frames = run.stack(wait.first->stack).frames;
-      if (wait.first->in_step && !explained.contains(wait.first)) {
-        by_line[{frames.empty() ? Frame{} : frames.front(), wait.kind}].push_back(wait);
+    std::vector<std::string> known;
+    for (size_t index = 0; index < lint_.findings.size(); ++index) {
+      if (result_.judgements[index].verdict == Verdict::kConfirmed) {
+        known.push_back(lint_.findings[index].rule);
       }
     }
-    std::erase_if(by_line, [&](const auto& entry) {
-      return !run.timed().is_frequent(steps_with(entry.second));
-    });
-    for (const auto& [key, waits] : by_line) {
-      const auto& [frame, kind] = key;
-      Edit edit;
-      edit.remove_waits(waits);
-      add_unreported(
-          {.file = sources_.linted_path(frame.file),
-           .line = frame.line,
-           .source = std::string(run.source_line(frame)),
-           .operation = std::string(operation_name(run.stack(waits.front().first->stack))),
-           .kind = kind,
-           .per_step = run.timed().per_step(static_cast<double>(waits.size())),
-           .saving_ms = analysis.replay.saving_ms(edit)});
-    }
-    return static_cast<int>(by_line.size());
-  }
-
-  /// Each line once, as in the process where it costs most.
-  void add_unreported(UnreportedWait wait) {
-    auto& known = result_.unreported_waits;
-    const auto same = std::ranges::find_if(known, [&](const UnreportedWait& other) {
-      return std::tie(other.file, other.line, other.kind) ==
-             std::tie(wait.file, wait.line, wait.kind);
-    });
-    if (same == known.end()) {
-      known.push_back(std::move(wait));
-    } else if (wait.saving_ms > same->saving_ms) {
-      *same = std::move(wait);
+    for (RunFinding& found : find_in_run(*analysis, sources_, known)) {
+      if (result_.pays(found.judgement.worth().value_or(Range{}))) {
+        found.finding.help = remedy_for(found.finding.rule);
+        result_.run_findings.push_back(std::move(found));
+      }
     }
   }
 
@@ -221,15 +186,46 @@ class Assessor {
 
 }  // namespace
 
+bool Assessment::pays(const Range& saving) const {
+  // Even the range's low end must be a gain that can be told from noise.
+  constexpr double kNoticeable = 0.02;
+  return saving.low > std::min(least_share(), kNoticeable) * step_ms &&
+         saving.middle() >= least_share() * step_ms;
+}
+
+std::vector<Judged> Assessment::in_order(Standing standing) const {
+  std::vector<Judged> all;
+  for (const size_t index : ranking) {
+    all.push_back({&lint->findings[index], trace != nullptr ? &judgements[index] : nullptr});
+  }
+  if (trace == nullptr) {
+    return standing == Standing::kListed ? all : std::vector<Judged>();
+  }
+  for (const RunFinding& found : run_findings) {
+    all.push_back({&found.finding, &found.judgement, /*is_from_run=*/true});
+  }
+  std::erase_if(all, [&](const Judged& judged) { return judged.judgement->standing != standing; });
+  std::ranges::stable_sort(all, {},
+                           [](const Judged& judged) { return order_of(*judged.judgement); });
+  return all;
+}
+
+bool Assessment::excuses(const Judgement& judgement) const {
+  return judgement.verdict == Verdict::kRefuted ||
+         (min_saving && judgement.standing == Standing::kDoesNotPay);
+}
+
 bool Assessment::fails_at(std::string_view level) const {
   const auto* threshold = std::ranges::find(kLevels, level);
   return level != "never" && std::ranges::any_of(ranking, [&](size_t index) {
-           const bool refuted = trace != nullptr && judgements[index].verdict == Verdict::kRefuted;
-           return !refuted && std::ranges::find(kLevels, lint->findings[index].level) >= threshold;
+           return (trace == nullptr || !excuses(judgements[index])) &&
+                  std::ranges::find(kLevels, lint->findings[index].level) >= threshold;
          });
 }
 
-Assessment assess(const Trace& trace, const Lint& lint) { return Assessor(trace, lint).run(); }
+Assessment assess(const Trace& trace, const Lint& lint, std::optional<double> min_saving) {
+  return Assessor(trace, lint, min_saving).run();
+}
 
 Assessment unjudged(const Lint& lint) {
   Assessment assessment{.lint = &lint, .ranking = std::vector<size_t>(lint.findings.size())};

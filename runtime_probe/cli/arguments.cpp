@@ -42,6 +42,17 @@ std::chrono::milliseconds duration_from(Value text) {
   return std::chrono::milliseconds(static_cast<int64_t>(seconds * 1000));
 }
 
+double share_from_percent(Value text) {
+  constexpr double kMaxPercent = 1e6;
+  char* end = nullptr;
+  const double percent = std::strtod(text.c_str(), &end);
+  const bool in_range = end != text.c_str() && percent >= 0 && percent <= kMaxPercent;
+  if (!in_range || (*end != 0 && std::string_view(end) != "%")) {
+    throw Error(fmt::format("expected a percentage such as 5, not '{}'", text));
+  }
+  return percent / 100;
+}
+
 Command record_command(RecordOptions& record, Invocation& chosen) {
   std::vector<Option> options = window_options(record);
   options.insert(options.begin(),
@@ -83,6 +94,7 @@ Command report_command(ReportOptions& report, Invocation& chosen) {
                       {"--fail-on", "", "error|warning|advice|never",
                        "The lowest level that exits 1 (default: warning)",
                        [&](Value v) { report.fail_on = v; }},
+                      min_saving_option(report.min_saving),
                       {"--output", "-o", "FILE", "Where to write (default: standard output)",
                        [&](Value v) { report.output = v; }}},
           .accept = [&](const Call& call) {
@@ -148,15 +160,10 @@ std::vector<Option> window_options(RecordOptions& record) {
        [&](Value) { record.stop_after_window = true; }}};
 }
 
-double share_from_percent(const std::string& text) {
-  constexpr double kMaxPercent = 1e6;
-  char* end = nullptr;
-  const double percent = std::strtod(text.c_str(), &end);
-  const bool in_range = end != text.c_str() && percent >= 0 && percent <= kMaxPercent;
-  if (!in_range || (*end != 0 && std::string_view(end) != "%")) {
-    throw Error(fmt::format("expected a percentage such as 5, not '{}'", text));
-  }
-  return percent / 100;
+Option min_saving_option(std::optional<double>& share) {
+  return {"--min-saving", "", "PERCENT",
+          "A finding that the run shows to save less of the step does not fail it",
+          [&](Value v) { share = share_from_percent(v); }};
 }
 
 Invocation parse_arguments(const std::vector<std::string>& arguments) {

@@ -17,6 +17,7 @@ struct ReportOptions {
   std::optional<std::filesystem::path> output;
   std::string format = "text";
   std::string fail_on = "warning";
+  std::optional<double> min_saving;
 };
 
 struct DiffOptions {
@@ -38,7 +39,6 @@ Invocation parse_arguments(const std::vector<std::string>& arguments);
 /// The options that choose which steps are recorded. They write to `record`.
 std::vector<command_line::Option> window_options(RecordOptions& record);
 
-/// Reads "5" or "5%" as 0.05. Throws Error.
-double share_from_percent(const std::string& text);
+command_line::Option min_saving_option(std::optional<double>& share);
 
 }  // namespace trainlint::probe

@@ -41,7 +41,7 @@ int execute(const ReportOptions& options) {
   if (options.findings) {
     lint = parse_lint(read_file(*options.findings, "findings"), options.findings->native());
   }
-  const Assessment assessment = assess(trace, lint);
+  const Assessment assessment = assess(trace, lint, options.min_saving);
   const std::string report = renderers.at(options.format)(assessment);
   if (options.output) {
     write_file(*options.output, report);

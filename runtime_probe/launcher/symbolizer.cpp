@@ -26,9 +26,10 @@ constexpr std::array<std::string_view, 7> kLibraryFolders = {
     "/include/torch/", "/include/nvtx3/", "/lib/gcc/"};
 
 bool is_library_header(std::string_view file) {
-  return std::ranges::any_of(kLibraryFolders, [&](std::string_view folder) {
-    return file.find(folder) != std::string_view::npos;
-  });
+  return fs::path(file).filename() == "trainlint_remedies.h" ||
+         std::ranges::any_of(kLibraryFolders, [&](std::string_view folder) {
+           return file.find(folder) != std::string_view::npos;
+         });
 }
 
 /// `place` is "FILE:LINE", perhaps followed by " (discriminator N)".

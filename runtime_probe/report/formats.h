@@ -6,7 +6,7 @@
 
 namespace trainlint::probe {
 
-/// The run's summary, then the findings, costliest first, then the waits that have no finding.
+/// Where the time goes, then the findings, costliest first, then what to do next.
 std::string render_text(const Assessment& assessment);
 /// The linter's JSON, with "runtime" added to each finding and to the whole.
 std::string render_json(const Assessment& assessment);

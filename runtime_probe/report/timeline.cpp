@@ -35,7 +35,7 @@ struct Lane {
 };
 
 /// Steps are found at backward(), but read better from one weight update to the next.
-Step shown_step(const Run& run) {
+Step shown_step(const Run& run, Shown shown) {
   const auto all = std::span(run.process().steps).subspan(run.timed().first, run.timed().count);
   std::vector<Step> steps(all.begin(), all.end());
   std::map<size_t, Nanoseconds> last_update;
@@ -51,7 +51,7 @@ Step shown_step(const Run& run) {
     }
   }
   std::ranges::sort(steps, {}, [](const Step& step) { return step.end - step.begin; });
-  Step step = steps[steps.size() / 2];
+  Step step = shown == Shown::kLongestStep ? steps.back() : steps[steps.size() / 2];
   step.end = std::max(step.end, step.begin + 1);
   return step;
 }
@@ -102,7 +102,7 @@ std::vector<Lane> lanes_of(const Run& run) {
 
 class Drawing {
  public:
-  explicit Drawing(const Run& run) : run_(run), step_(shown_step(run)) {}
+  Drawing(const Run& run, Shown shown) : run_(run), step_(shown_step(run, shown)) {}
 
   std::string draw() && {
     const std::vector<Lane> lanes = lanes_of(run_);
@@ -113,6 +113,7 @@ class Drawing {
     double top = kTop;
     for (const Lane& lane : lanes) {
       svg_ += fmt::format(R"(<text x="0" y="{}">{}</text>)", top + 16, escaped(lane.name));
+      last_left_ = 0;
       for (const Bar& bar : lane.bars) {
         draw_bar(bar, top);
       }
@@ -146,6 +147,11 @@ class Drawing {
     }
     const double left = x_of(bar.begin);
     const double width = std::max(bar.style == "clock" ? 2.0 : 0.6, x_of(bar.end) - left);
+    // A long step has thousands of bars that would fall on each other.
+    if (width < 1 && std::abs(left - last_left_) < 1) {
+      return;
+    }
+    last_left_ = left;
     svg_ += fmt::format(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="24"><title>{})"
                         "\n{:.3f} ms\n{}</title></rect>\n",
                         bar.style, left, top, width, escaped(bar.name), to_ms(bar.end - bar.begin),
@@ -159,10 +165,13 @@ class Drawing {
   const Run& run_;
   const Step step_;
   std::string svg_;
+  double last_left_ = 0;
 };
 
 }  // namespace
 
-std::string render_timeline(const Analysis& analysis) { return Drawing(analysis.run).draw(); }
+std::string render_timeline(const Analysis& analysis, Shown shown) {
+  return Drawing(analysis.run, shown).draw();
+}
 
 }  // namespace trainlint::probe

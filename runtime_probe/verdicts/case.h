@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime_probe/analysis/analysis.h"
+#include "runtime_probe/analysis/estimates.h"
 #include "runtime_probe/verdicts/findings.h"
 #include "runtime_probe/verdicts/judgement.h"
 #include "runtime_probe/verdicts/source_map.h"
@@ -33,6 +34,8 @@ class Case {
  public:
   Case(const Finding& finding, const Lint& lint, const SourceMap& sources,
        const Analysis& analysis);
+  /// For a finding that was made from the trace.
+  Case(const Finding& finding, Place statement, const SourceMap& sources, const Analysis& analysis);
 
   [[nodiscard]] const Finding& finding() const { return finding_; }
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
@@ -50,18 +53,29 @@ class Case {
   [[nodiscard]] bool ran() const;
   /// What the statement and its callees queued in the detailed steps, outside backward().
   [[nodiscard]] std::vector<const Call*> launches() const;
+  /// The calls of the timed steps that the statement made, with those of its backward pass. In a
+  /// trace that does not tell a backward call's origin, all of those are taken.
+  [[nodiscard]] std::vector<const Call*> caused() const;
+  /// Whether the finding's loop ran, for a statement that itself runs before the window.
+  [[nodiscard]] bool is_of_this_run() const;
 
   /// The verdict for a statement that left no trace.
   [[nodiscard]] Judgement unseen() const;
   /// The verdict for a call that should have queued work and queued none.
   [[nodiscard]] Judgement without_launches() const;
-  /// Confirms slow kernels that take `ms`. `outlook` is what to expect if the GPU sets no pace.
-  [[nodiscard]] Judgement confirmed_gpu_work(std::string evidence, double ms,
+  /// Confirms slow kernels. `outlook` is what to expect if the GPU sets no pace.
+  [[nodiscard]] Judgement confirmed_gpu_work(std::string evidence, const Range& saving,
                                              std::string_view outlook) const;
+  /// "48 launches per step, for 0.21 ms of GPU work".
+  [[nodiscard]] std::string describe_launches(Calls calls) const;
   /// "1.20 ms per step (12%)".
   [[nodiscard]] std::string time_and_share(double ms) const;
 
  private:
+  [[nodiscard]] Place place_of(const Site& site) const;
+  [[nodiscard]] bool was_seen(const Place& place) const;
+  [[nodiscard]] bool may_have_run_unseen() const;
+
   const Finding& finding_;
   const SourceMap& sources_;
   const Analysis& analysis_;

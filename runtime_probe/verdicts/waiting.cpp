@@ -24,7 +24,7 @@ Judgement judge_waits(const Case& at, std::span<const Wait> waits) {
   Edit edit;
   edit.remove_waits(waits);
   const double saving = replay.saving_ms(edit);
-  if (const Steps& steps = at.run().timed(); !steps.is_frequent(steps_with(waits))) {
+  if (const Steps& steps = at.run().timed(); !are_frequent(waits, steps)) {
     return {Verdict::kInconclusive,
             fmt::format("it waited in only {} of {} steps", steps_with(waits), steps.count), saving,
             saving};

@@ -88,6 +88,7 @@ class Host:
         include = self.libtorch / "include"
         folders = (include, include / "torch/csrc/api/include", CUDA / "include")
         flags = ["-std=c++20", "-O2", "-g", f"-ffile-prefix-map={ROOT}=.", f"-I{EXAMPLES}"]
+        flags += [f"-I{ROOT / 'rules' / 'remedies'}"]
         run(os.environ.get("CXX", "c++"), *flags, *(f"-isystem{f}" for f in folders), *arguments)
 
     def _precompile_header(self) -> list[str]:

@@ -7,7 +7,7 @@ import json
 from harness import EXAMPLES, FINDINGS, run
 from variants import NAMES
 
-# The rules that the probe has a verdict for.
+# The rules whose verdicts the examples show.
 RULES = (
     "sync-in-step,unsynced-timer,missing-autocast,fp32-cast-in-autocast,conv-not-channels-last,"
     "redundant-sync,elementwise-host-access,blocking-transfer,cpu-tensor-then-move,"

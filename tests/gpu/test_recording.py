@@ -60,6 +60,26 @@ class RecordingTest(unittest.TestCase):
             self.record(self.patterns, scenario, "30")
             self.assertAlmostEqual(self.process()["launches_per_step"] / single, 3, delta=0.6)
 
+    def test_the_stopwatch_agrees_with_the_trace(self) -> None:
+        self.record(self.patterns, "plain", "100")
+        traced = self.process()["step_ms"]
+        timing = ("time", "-o", self.trace, "--stop", "--duration=0.5")
+        run(self.host.probe, *timing, "--", self.patterns, "plain", FOREVER)
+        self.assertAlmostEqual(self.runtime()["stopwatch"]["step_ms"] / traced, 1, delta=0.25)
+        self.assertGreater(self.process()["memory"]["peak_bytes"], 2048 * 2048 * 4)
+
+    def test_gives_backward_kernels_to_their_forward_line(self) -> None:
+        self.record(self.patterns, "plain", "100")
+        costliest = self.process()["lines"][0]
+        self.assertIn("site: model", costliest["name"])
+        self.assertGreater(costliest["ms_per_step"], 0.7 * self.process()["step_ms"])
+
+    def test_finds_the_steps_of_inference(self) -> None:
+        line = PATTERNS.read_text().split("site: inference")[0].count("\n") + 1
+        for mark in ("forward", "nvtx:request", f"patterns.cpp:{line}"):
+            self.record(self.patterns, "inference", "80", options=(f"--boundary={mark}",))
+            self.assertEqual(self.process()["waits_per_step"], 1, mark)
+
     def test_exceptions_pass_through(self) -> None:
         self.assertEqual(self.record(self.patterns, "failing-backward", "60").count("caught"), 60)
 

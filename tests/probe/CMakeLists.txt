@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 trainlint_unit_tests(probe_tests
   SOURCES
     analysis_test.cpp call_stack_test.cpp collector_test.cpp launcher_test.cpp recorded.cpp
-    report_test.cpp sources_test.cpp step_time_test.cpp trace_test.cpp transfer_verdict_test.cpp verdict_test.cpp
+    report_test.cpp sources_test.cpp step_time_test.cpp trace_test.cpp transfer_verdict_test.cpp verdict_test.cpp worth_test.cpp
   LIBRARIES probe_launcher probe_collector_core nlohmann_json::nlohmann_json)
 target_sources(probe_tests PRIVATE cupti_loader_test.cpp)
 target_compile_definitions(probe_tests PRIVATE TRACES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/traces")

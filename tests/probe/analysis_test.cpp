@@ -87,7 +87,8 @@ TEST(Profile, SplitsTheWholeStepAmongSourceLines) {
     idlest = cost.idle_ms > idlest.idle_ms ? cost : idlest;
   }
   EXPECT_NEAR(total, analysis.summary.step_ms, 1e-6);
-  EXPECT_TRUE(idlest.label.ends_with("loss.item<double>();")) << idlest.label;
+  EXPECT_TRUE(idlest.is_work_before);
+  EXPECT_NE(idlest.label.find("prepare_batch"), std::string::npos) << idlest.label;
 }
 
 TEST(Profile, HasTheUsersRangesAndNotTheLibraries) {

@@ -237,13 +237,14 @@ class Linting(Commands):
         }
         self.assertEqual(verdicts["scope timer"], "confirmed")
         self.assertEqual(verdicts["hidden"], "confirmed")
-        self.assertEqual(verdicts["loss"], "not-reached")
+        # Its function was not seen, but the call that may lead to it was.
+        self.assertEqual(verdicts["loss"], "inconclusive")
 
     def test_writes_html_with_a_trace_or_without(self) -> None:
         self.assertIn(
             "<svg", self.call(LINTER, "src", "--trace", self.trace, "--format=html").stdout
         )
-        self.assertIn("<article>", self.call(LINTER, "src", "--format=html").stdout)
+        self.assertIn("<article ", self.call(LINTER, "src", "--format=html").stdout)
 
     def test_the_findings_kept_for_gpu_hosts_are_current(self) -> None:
         autocast = BUILD / "share" / "trainlint" / "libtorch" / "ATen" / "autocast_mode.h"
@@ -264,6 +265,7 @@ class Linting(Commands):
         self.expect(self.call(LINTER, "src", "--trace=absent"), 2, "cannot read the trace")
         self.expect(self.call(LINTER, "confirm", "src"), 2, "a command")
         self.expect(self.call(LINTER, "confirm", "src", "--steps=x", "--", "true"), 2, "--steps")
+        self.expect(self.call(LINTER, "src", "--min-saving=5"), 2, "--trace")
         self.expect(self.call(LINTER, "src", "--stop"), 2, "trainlint confirm")
 
     @unittest.skipUnless(TRAINER, "needs CUPTI and the libraries of LibTorch 2.4")
@@ -273,6 +275,38 @@ class Linting(Commands):
         verdicts = {f["runtime"]["verdict"] for f in json.loads(result.stdout)["findings"]}
         self.assertEqual(verdicts, {"inconclusive"})
         self.expect(self.call(LINTER, "confirm", "src", "--", "false"), 2, "exited with code 1")
+
+
+class Paying(Commands):
+    def lint(self, example: str, *options: str) -> Result:
+        """Lints the example as it was recorded, and judges it by that trace."""
+        trace = TRACES / f"{example}.trace"
+        shutil.copy(ROOT / "docs" / "examples" / "support.h", self.folder)
+        for path, text in json.loads(trace.read_text())["sources"].items():
+            (self.folder / Path(path).name).write_text(text)
+        return self.call(LINTER, f"{example}.cpp", f"--trace={trace}", *options)
+
+    def test_min_saving_keeps_small_findings_from_failing_the_run(self) -> None:
+        self.expect(self.lint("launch_bound"), 1)
+        self.expect(self.lint("launch_bound", "--min-saving=2"), 0)
+        self.expect(self.lint("costly_wait", "--min-saving=2"), 1)
+
+    def test_makes_only_the_fixes_that_pay(self) -> None:
+        self.assertEqual(self.lint("launch_bound", "--diff", "--unsafe-fixes").stdout, "")
+        unjudged = self.call(LINTER, "launch_bound.cpp", "--diff", "--unsafe-fixes")
+        self.assertIn("autocast", unjudged.stdout)
+        self.expect(self.lint("launch_bound", "--fix", "--unsafe-fixes", "--min-saving=2"), 0)
+        self.expect(self.lint("costly_wait", "--fix", "--unsafe-fixes"), 0, "fixed 1 finding")
+        self.assertNotIn("+= loss.item", (self.folder / "costly_wait.cpp").read_text())
+
+    def test_sarif_and_github_carry_the_verdicts(self) -> None:
+        run = json.loads(self.lint("gpu_bound", "--format=sarif").stdout)["runs"][0]
+        texts = {result["ruleId"]: result["message"]["text"] for result in run["results"]}
+        self.assertIn("confirmed, saves", texts["conv-not-channels-last"])
+        self.assertEqual([result["ruleId"] for result in run["results"]].count("sync-in-step"), 1)
+        lines = self.lint("launch_bound", "--format=github", "--min-saving=2").stdout.splitlines()
+        self.assertTrue(all(line.startswith("::notice file=launch_bound.cpp") for line in lines))
+        self.assertIn("found in the run, saves", lines[-1])
 
 
 if __name__ == "__main__":

@@ -32,9 +32,48 @@ TEST_F(Reports, TextOpensWithTheStep) {
   EXPECT_LT(text.find("\nconfirmed"), text.find("\nrefuted"));
 }
 
+TEST_F(Reports, TextWithoutFindingsSaysWhereTheTimeGoesAndEndsWithAdvice) {
+  const std::string text = render_text(assess(trace, {}));
+  size_t at = 0;
+  for (const char* part : {"ms go:", "backward\n", "Costliest lines", "Costliest kernels",
+                           "found in the run, saves", "What to do next:\n  1. docs/examples/"}) {
+    at = text.find(part, at);
+    ASSERT_NE(at, std::string::npos) << part;
+  }
+}
+
+TEST_F(Reports, TextSetsApartWhatWouldNotPayAndCountsWhatDidNotRun) {
+  const std::string text = render_text(assess(recorded("launch_bound"), lint));
+  EXPECT_THAT(text, testing::ContainsRegex("launch_bound.cpp:25: costs [^\n]*missing-autocast"));
+  EXPECT_THAT(text, HasSubstr("findings in code that this run did not reach"));
+  for (const char* absent : {"\nconfirmed", "gpu_bound.cpp", "autocast,"}) {
+    EXPECT_THAT(text, Not(HasSubstr(absent)));
+  }
+}
+
+TEST_F(Reports, UnevenStepsAreToldAndDrawn) {
+  const Trace bursts = recorded("bursts");
+  EXPECT_THAT(render_text(assess(bursts, {})), HasSubstr("the steps are uneven"));
+  EXPECT_THAT(render_html(assess(bursts, {})), HasSubstr("The longest step"));
+}
+
+TEST_F(Reports, HtmlCanBeFilteredByVerdictAndRule) {
+  const std::string html = render_html(assess(trace, lint));
+  for (const char* tag : {">all</label>", ">refuted</label>", ">sync-in-step</label>",
+                          "#tag1:checked ~ article:not(.tag1)", "<article class=\"tag1 "}) {
+    EXPECT_THAT(html, HasSubstr(tag));
+  }
+}
+
 TEST_F(Reports, JsonOnlyAddsToTheLintersOwn) {
   json judged = json::parse(render_json(assess(trace, lint)));
   EXPECT_EQ(judged["runtime"]["processes"][0]["bound"], "gpu");
+  double total = 0;
+  for (const json& phase : judged["runtime"]["processes"][0]["phases"]) {
+    total += phase["ms_per_step"].get<double>();
+  }
+  EXPECT_NEAR(total, judged["runtime"]["processes"][0]["step_ms"].get<double>(), 0.005);
+  EXPECT_EQ(judged["runtime"]["next_steps"][0]["rule"], "conv-not-channels-last");
   judged.erase("runtime");
   for (json& finding : judged["findings"]) {
     const json& runtime = finding["runtime"];

@@ -54,7 +54,8 @@ Judgement judge_blocking_transfer(const Case& at) {
   if (at.summary().share(steps.ms_per_step(pageable)) > kNegligibleShare) {
     judgement.evidence += "; the saving depends on how fast pinned memory is here";
     judgement.saving_ms.reset();
-    judgement.weight_ms += steps.ms_per_step(pageable);
+    judgement.saving_range = saving_by_pinning(at.analysis(), uploads);
+    judgement.weight_ms = judgement.saving_range->middle();
   }
   return judgement;
 }

@@ -14,10 +14,6 @@ struct ConvLayouts {
   Nanoseconds channels_last = 0;
 };
 
-bool is_conversion(std::string_view name) {
-  return kernels::converts_to_channels_last(name) || kernels::converts_from_channels_last(name);
-}
-
 /// cuDNN converts tensors to suit its kernel, so their own layout shows in the conversion, if any,
 /// that the same call ran first.
 ConvLayouts conv_layouts(const Case& at) {
@@ -29,9 +25,10 @@ ConvLayouts conv_layouts(const Case& at) {
     if (std::exchange(stack, call->stack) != call->stack) {
       layout = nullptr;
     }
-    if (layout == nullptr && (is_conversion(name) || kernels::is_conv(name))) {
-      const bool channels_last = is_conversion(name) ? kernels::converts_from_channels_last(name)
-                                                     : kernels::reads_channels_last(name);
+    if (layout == nullptr && (kernels::converts_layout(name) || kernels::is_conv(name))) {
+      const bool channels_last = kernels::converts_layout(name)
+                                     ? kernels::converts_from_channels_last(name)
+                                     : kernels::reads_channels_last(name);
       layout = channels_last ? &layouts.channels_last : &layouts.nchw;
     }
     if (layout != nullptr && kernels::is_conv(name)) {
@@ -61,17 +58,15 @@ Judgement judge_conv_not_channels_last(const Case& at) {
   Nanoseconds converting = 0;
   Nanoseconds nchw = 0;
   double conversions = 0;
-  for (const Call& call : steps.calls) {
-    if (!call.in_backward && !at.statement().is_on(at.run().stack(call.stack))) {
-      continue;
-    }
-    const std::string_view name = at.run().kernel_name(call);
-    if (is_conversion(name)) {
-      converting += call.gpu_time();
+  const std::vector<const Call*> model = at.caused();
+  for (const Call* call : model) {
+    const std::string_view name = at.run().kernel_name(*call);
+    if (kernels::converts_layout(name)) {
+      converting += call->gpu_time();
       ++conversions;
     } else if (kernels::is_nchw_only(name) ||
                (kernels::is_conv(name) && !kernels::reads_channels_last(name))) {
-      nchw += call.gpu_time();
+      nchw += call->gpu_time();
     }
   }
   const std::string evidence = fmt::format(
@@ -79,7 +74,7 @@ Judgement judge_conv_not_channels_last(const Case& at) {
       "conv, norm and pooling kernels {}",
       format_count(steps.per_step(conversions), "layout conversion"),
       at.time_and_share(steps.ms_per_step(converting)), at.time_and_share(steps.ms_per_step(nchw)));
-  return at.confirmed_gpu_work(evidence, steps.ms_per_step(converting + nchw),
+  return at.confirmed_gpu_work(evidence, saving_by_channels_last(at.analysis(), model),
                                "expect little gain");
 }
 

@@ -93,9 +93,7 @@ Judgement judge_cpu_tensor_then_move(const Case& at) {
   if (const std::vector<Wait> waits = waits_of(at, uploads); !waits.empty()) {
     evidence += fmt::format("; {}", describe_waits(at, waits));
   }
-  // The host's work costs only as long as the GPU stands idle.
-  const double idle_ms = at.summary().step_ms - at.summary().gpu_busy_ms;
-  return {Verdict::kConfirmed, evidence, std::nullopt, std::min(host_ms, idle_ms)};
+  return confirmed(evidence, saving_by_making_on_gpu(at.analysis(), uploads));
 }
 
 }  // namespace trainlint::probe

@@ -52,7 +52,7 @@ std::vector<Wait> elementwise_host_access_waits(const Case& at) {
   return waits;
 }
 
-// No saving: a pass of the loop also holds the user's own work, and the probe's for each wait.
+// Only a range: a pass of the loop also holds the user's own work, and the probe's for each wait.
 Judgement judge_elementwise_host_access(const Case& at) {
   const Run& run = at.run();
   // A write is a launch, which has its stack in the timed steps only if all steps are alike.
@@ -70,11 +70,19 @@ Judgement judge_elementwise_host_access(const Case& at) {
   const double count = steps.per_step(accesses.count);
   // The median, since the first pass may also wait for earlier work, as a single copy would.
   const double ms = count * to_ms(median(accesses.passes));
-  return {Verdict::kConfirmed,
-          fmt::format("{} per step, each {}; while traced, the loop takes the host {}",
-                      format_count(count, accesses.reads ? "read" : "write"),
-                      accesses.reads ? "a copy and a wait" : "a call to the GPU", format_ms(ms)),
-          std::nullopt, std::min(ms, at.summary().step_ms - at.summary().gpu_busy_ms)};
+  std::vector<const Call*> timed;
+  for (const Call& call : run.timed().calls) {
+    if (is_access(at, call)) {
+      timed.push_back(&call);
+    }
+  }
+  const double idle_ms = std::min(ms, at.summary().step_ms - at.summary().gpu_busy_ms);
+  return confirmed(
+      fmt::format("{} per step, each {}; while traced, the loop takes the host {}",
+                  format_count(count, accesses.reads ? "read" : "write"),
+                  accesses.reads ? "a copy and a wait" : "a call to the GPU", format_ms(ms)),
+      &steps == &run.timed() ? saving_by_one_copy(at.analysis(), timed)
+                             : Range{idle_ms / 2, idle_ms});
 }
 
 }  // namespace trainlint::probe

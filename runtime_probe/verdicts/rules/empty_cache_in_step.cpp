@@ -20,11 +20,13 @@ bool is_named(const Run& run, const Call& call, std::initializer_list<std::strin
 }
 
 bool releases(const Run& run, const Call& call) {
-  return is_named(run, call, {"cuMemFree_", "cuMemUnmap"});
+  return is_named(run, call, {"cuMemFree_", "cuMemUnmap", "cuMemPoolTrimTo"});
 }
 
 bool allocates(const Run& run, const Call& call) {
-  return is_named(run, call, {"cuMemAlloc_", "cuMemCreate", "cuMemMap", "cuMemSetAccess"});
+  return is_named(run, call,
+                  {"cuMemAlloc_", "cuMemCreate", "cuMemMap", "cuMemSetAccess", "cuMemAllocAsync",
+                   "cuMemAllocFromPool"});
 }
 
 /// emptyCache() is inline, so only what it asks of the driver shows that it ran.
@@ -84,8 +86,9 @@ Judgement judge_empty_cache_in_step(const Case& at) {
       at.time_and_share(steps.ms_per_step(allocating)));
   const double saving = at.analysis().replay.saving_ms(edit);
   if (others_release) {
-    return {Verdict::kConfirmed, evidence + ", some of it for other code that releases memory",
-            std::nullopt, saving};
+    std::erase_if(edit.removed, [&](const Call* call) { return !is_own(at, *call); });
+    return confirmed(evidence + ", some of it for other code that releases memory",
+                     {at.analysis().replay.saving_ms(edit), saving});
   }
   return {Verdict::kConfirmed, evidence, saving, saving};
 }

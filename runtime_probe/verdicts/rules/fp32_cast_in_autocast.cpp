@@ -15,16 +15,16 @@ namespace {
 
 constexpr auto kCasts = std::to_array<std::string_view>({"to_", "_to_copy", "type_as"});
 
-using Calls = std::set<const Call*>;
+using CallSet = std::set<const Call*>;
 
 /// The kernels that go when the cast goes.
 struct CastKernels {
-  Calls own;
-  Calls undoing;   ///< Autocast's cast back, in the next op.
-  Calls backward;  ///< The gradient's way through both.
+  CallSet own;
+  CallSet undoing;   ///< Autocast's cast back, in the next op.
+  CallSet backward;  ///< The gradient's way through both.
 
-  [[nodiscard]] Calls all() const {
-    Calls calls = own;
+  [[nodiscard]] CallSet all() const {
+    CallSet calls = own;
     calls.insert(undoing.begin(), undoing.end());
     calls.insert(backward.begin(), backward.end());
     return calls;
@@ -121,7 +121,7 @@ class CastFinder {
   CastKernels found_;
 };
 
-double ms_per_step(const Calls& calls, const Steps& steps) {
+double ms_per_step(const CallSet& calls, const Steps& steps) {
   Nanoseconds total = 0;
   for (const Call* call : calls) {
     total += call->gpu_time();
@@ -157,7 +157,7 @@ Judgement judge_fp32_cast_in_autocast(const Case& at) {
   if (casts.undoing.empty()) {
     evidence += "; the saving leaves out later ops, which now run in fp32";
   }
-  const Calls timed = CastFinder(at, at.run().timed()).find().all();
+  const CallSet timed = CastFinder(at, at.run().timed()).find().all();
   double saving = at.analysis().replay.saving_ms({.removed = timed});
   if (timed.empty() && at.summary().bound == Bound::kGpu) {
     saving = ms_per_step(casts.all(), detailed);  // The steps differ too much to be matched.

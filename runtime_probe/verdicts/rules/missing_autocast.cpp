@@ -55,7 +55,8 @@ Judgement judge_missing_autocast(const Case& at) {
       at.time_and_share(ms), format_ms(timed.ms_per_step(all.by_precision[Precision::kFp32])),
       format_ms(timed.ms_per_step(all.by_precision[Precision::kTf32])),
       format_ms(detailed.ms_per_step(own.single())));
-  return at.confirmed_gpu_work(evidence, ms, "autocast will not help");
+  return at.confirmed_gpu_work(evidence, saving_by_autocast(at.analysis()),
+                               "autocast will not help");
 }
 
 }  // namespace trainlint::probe

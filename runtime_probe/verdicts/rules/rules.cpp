@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace trainlint::probe {
 namespace {
@@ -24,11 +25,27 @@ constexpr std::array kTable = {
     Entry{"cpu-tensor-then-move", judge_cpu_tensor_then_move, cpu_tensor_then_move_waits},
     Entry{"empty-cache-in-step", judge_empty_cache_in_step, empty_cache_in_step_waits},
     Entry{"tf32-disabled", judge_tf32_disabled},
+    Entry{"loader-no-workers", judge_loader_no_workers},
+    Entry{"eval-without-no-grad", judge_eval_without_no_grad},
+    Entry{"graph-retained-across-steps", judge_graph_retained_across_steps},
+};
+
+// Rules that the linter does not have yet. Move a row up when it gets its rule.
+constexpr std::array kAwaitingRules = {
+    Entry{"unfused-optimizer", judge_unfused_optimizer},
+    Entry{"missing-cuda-graph", judge_missing_cuda_graph},
+    Entry{"per-parameter-loop", judge_per_parameter_loop},
+    Entry{"hand-written-attention", judge_hand_written_attention},
 };
 
 Entry entry_for(std::string_view rule) {
-  const auto* entry = std::ranges::find(kTable, rule, &Entry::rule);
-  return entry != kTable.end() ? *entry : Entry{};
+  for (const auto table :
+       {std::span<const Entry>(kTable), std::span<const Entry>(kAwaitingRules)}) {
+    if (const auto entry = std::ranges::find(table, rule, &Entry::rule); entry != table.end()) {
+      return *entry;
+    }
+  }
+  return {};
 }
 
 }  // namespace

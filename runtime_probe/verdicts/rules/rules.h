@@ -25,6 +25,16 @@ Judgement judge_blocking_transfer(const Case& at);
 Judgement judge_cpu_tensor_then_move(const Case& at);
 Judgement judge_empty_cache_in_step(const Case& at);
 Judgement judge_tf32_disabled(const Case& at);
+Judgement judge_loader_no_workers(const Case& at);
+Judgement judge_eval_without_no_grad(const Case& at);
+Judgement judge_graph_retained_across_steps(const Case& at);
+Judgement judge_unfused_optimizer(const Case& at);
+Judgement judge_missing_cuda_graph(const Case& at);
+Judgement judge_per_parameter_loop(const Case& at);
+Judgement judge_hand_written_attention(const Case& at);
+
+/// The steps of those of LibTorch's optimizers that have a fused counterpart.
+std::vector<const HostEvent*> unfused_updates(const Run& run);
 
 /// The waits of the timed steps that a finding accounts for.
 std::vector<Wait> waits_explained_by(const Case& at);

@@ -18,7 +18,7 @@ constexpr auto kCudnnLayers =
     std::to_array<std::string_view>({"Conv", "conv", "LSTM", "lstm", "GRU", "gru", "RNN", "rnn"});
 
 bool is_matmul(const Run& run, const Call& call) {
-  const std::string& callee = run.stack(call.stack).callee;
+  const std::string& callee = run.stack(call.line()).callee;
   return kernels::is_matmul(run.kernel_name(call)) &&
          std::ranges::none_of(kCudnnLayers, [&](std::string_view layer) {
            return callee.find(layer) != std::string::npos;
@@ -54,16 +54,19 @@ Judgement judge_tf32_disabled(const Case& at) {
                            "the call ran no kernel known as an fp32 matmul"};
   }
   Nanoseconds all = 0;
+  std::vector<const Call*> matmuls;
   for (const Call& call : run.timed().calls) {
     if (is_matmul(run, call) && kernels::precision(run.kernel_name(call)) == Precision::kFp32) {
       all += call.gpu_time();
+      matmuls.push_back(&call);
     }
   }
   const double ms = run.timed().ms_per_step(all);
   const std::string evidence =
       fmt::format("fp32 matmul kernels take {}; this call's forward pass has {} of that",
                   at.time_and_share(ms), format_ms(own_ms(Precision::kFp32)));
-  return at.confirmed_gpu_work(evidence, ms, "expect little gain");
+  return at.confirmed_gpu_work(evidence, saving_by_tf32(at.analysis(), matmuls),
+                               "expect little gain");
 }
 
 }  // namespace trainlint::probe

@@ -7,7 +7,10 @@ from pathlib import Path
 import variants
 from harness import CHOICES, FINDINGS, PATTERNS, ROOT, TRANSFERS, argument_parser, gpu_host
 
-ALLOCATORS = {"expandable": "expandable_segments:True", "async_allocator": "backend:cudaMallocAsync"}
+ALLOCATORS = {
+    "expandable": "expandable_segments:True",
+    "async_allocator": "backend:cudaMallocAsync",
+}
 SCENARIOS = ("timers", "bursts", "folded", "kept-graphs", "line-search")
 WORKLOADS = ("attention", "averaging", "loading", "small-inference", "tiny-mlp")
 OPTIONS = {"bursts": ["--steps=8"], "small_inference": ["--boundary=forward"]}
@@ -33,7 +36,9 @@ def main() -> None:
     output = arguments.output.resolve()
     output.mkdir(parents=True, exist_ok=True)
     for name, (program, *words) in commands.items():
-        prefix = ["env", f"PYTORCH_CUDA_ALLOC_CONF={ALLOCATORS[name]}"] if name in ALLOCATORS else []
+        prefix = (
+            ["env", f"PYTORCH_CUDA_ALLOC_CONF={ALLOCATORS[name]}"] if name in ALLOCATORS else []
+        )
         command: list[str | Path] = [*prefix, host.program(program), *words]
         options = ("--warmup=20", "--steps=4", "--stop", *OPTIONS.get(name, []))
         host.record(output / f"{name}.trace", command, *options)

@@ -70,7 +70,7 @@ def write_findings(workload: str, path: Path) -> Path:
 
 
 def measure(host: Host, workload: str) -> None:
-    command = (host.program("choices"), workload, *WORKLOADS[workload])
+    command: list[str | Path] = [host.program("choices"), workload, *WORKLOADS[workload]]
     options = ["--boundary=forward"] if workload.endswith("inference") else []
     output = host.record(host.work / f"{workload}.trace", command, *options)
     (host.work / f"{workload}.txt").write_text(output)
@@ -85,7 +85,9 @@ def advice(report: Json) -> dict[str, tuple[float, float]]:
 def outcomes(host: Host, workload: str) -> tuple[list[Outcome], str | None]:
     """Also returns the first advice, among the changes that the workload can take."""
     times = defaultdict(list)
-    for change, ms in re.findall(r"(\S+) ms/step (\S+)", (host.work / f"{workload}.txt").read_text()):
+    for change, ms in re.findall(
+        r"(\S+) ms/step (\S+)", (host.work / f"{workload}.txt").read_text()
+    ):
         times[change].append(float(ms))
     findings = write_findings(workload, host.work / "findings.json")
     stated = advice(host.report(host.work / f"{workload}.trace", findings))

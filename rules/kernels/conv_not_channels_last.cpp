@@ -6,6 +6,7 @@
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/layout.h"
 #include "analyzer/torch/name_table.h"
+#include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -15,6 +16,13 @@ using namespace fixes;
 
 bool is_view(const ir::Node& node) {
   return node.kind == ir::Kind::kMethodCall && torch::is_one_of(node.name, "view view_as");
+}
+
+bool reads_layout(const Site& site) {
+  const ir::Node& node = *site.node;
+  return node.kind == ir::Kind::kMethodCall &&
+         torch::is_one_of(node.name, "is_contiguous stride strides storage") &&
+         type_of(moved_to(site, node.children[0])).kind == ir::TypeKind::kTensor;
 }
 
 /// Whether the result is contiguous, whatever the operands are.
@@ -91,14 +99,22 @@ void prepare_users(Editor& editor, const ModelCall& call) {
       withhold("a tensor whose layout would change reaches code that could not be read",
                operation->site);
     }
-    if (operation->site.node != nullptr && is_view(*operation->site.node)) {
+    // `reshape`, `flatten` and `contiguous` give a view today, and would give a copy.
+    if (operation->does(Work::kView) && operation->has(torch::kDropsLayout) &&
+        !operation->has(torch::kPermutes)) {
       require_no_write_through(facts, *operation);
+    }
+    if (operation->site.node != nullptr && is_view(*operation->site.node)) {
       make_reshape(editor, operation->site);
     }
   }
   // Branches that this program does not take may be taken after the next edit to it.
   for (const auto& [function, site] : functions) {
     if (function == nullptr) continue;
+    require_no_hidden_tensor_code(editor, site);
+    if (const Site test = find_in_function(site, reads_layout); test.node != nullptr) {
+      withhold("the model looks at a tensor's strides or storage", test);
+    }
     ir::walk(function->body, [&](const ir::Node& node) {
       if (is_view(node) && !seen.contains(&node)) make_reshape(editor, moved_to(site, node));
     });

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/precision.h"
 #include "analyzer/ir/queries.h"
+#include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -19,6 +20,22 @@ void require_no_raw_access(const Operation& operation) {
   }
 }
 
+/// In bf16 the number next below 1 is 0.996, so such a bound is 1:
+///     auto safe = probability.clamp(1e-7, 1 - 1e-7);
+///     auto loss = -(1 - safe).log();
+bool has_bound_just_below_one(const Operation& operation) {
+  constexpr double kLastBelowOne = 0.996;
+  const ir::Node* call = operation.site.node;
+  if (call == nullptr || !is_call(call->kind) || !operation.result.needs_grad) return false;
+  return llvm::any_of(arguments_of(*call), [&](const ir::Node& argument) {
+    const ir::Node& bound = as_written(argument);
+    if (type_of(moved_to(operation.site, bound)).kind != ir::TypeKind::kFloating) return false;
+    return (bound.kind == ir::Kind::kNumber && bound.number > kLastBelowOne && bound.number < 1) ||
+           (bound.kind == ir::Kind::kBinary && bound.name == "-" && bound.children[0].number == 1 &&
+            bound.children[0].kind == ir::Kind::kNumber);
+  });
+}
+
 void require_fit_for_autocast(const Operation& operation) {
   require_no_raw_access(operation);
   if (operation.kind == OpKind::kUnread) {
@@ -27,6 +44,9 @@ void require_fit_for_autocast(const Operation& operation) {
   if (operation.layer() == LayerKind::kRecurrent) {
     withhold("autocast runs recurrent layers in fp16, which needs a loss scaler", operation.site);
   }
+  if (operation.does(Work::kElementwise) && has_bound_just_below_one(operation)) {
+    withhold("bf16 cannot tell this bound from 1", operation.site);
+  }
   if (rejects_bf16(operation) && may_be_floating(operation.input)) {
     withhold(fmt::format("'{}' may reject bf16", operation.name), operation.site);
   }
@@ -34,8 +54,8 @@ void require_fit_for_autocast(const Operation& operation) {
 
 /// Whether it still works with autocast off and a bf16 operand beside fp32 ones.
 bool takes_any_dtype(const Operation& operation) {
-  return operation.kind != OpKind::kUnread && !operation.does(Work::kLayer) &&
-         !rejects_bf16(operation) &&
+  return operation.kind != OpKind::kUnread && operation.wait != Wait::kUnseen &&
+         !operation.does(Work::kLayer) && !rejects_bf16(operation) &&
          (operation.policy() == torch::CastPolicy::kNone ||
           (operation.does(Work::kReduction) && operation.policy() != torch::CastPolicy::kPromote) ||
           operation.tensor_count == 1);
@@ -79,6 +99,10 @@ class RegionFinder {
       throw Withheld("no straight run of statements");
     }
     require_harmless(region);
+    require_no_hidden_tensor_code(editor_, end.site);
+    if (find_in_function(end.site, lets_tensor_escape).node != nullptr) {
+      throw Withheld("a tensor outlives the step");
+    }
     return region;
   }
 
@@ -174,6 +198,14 @@ void add_autocast(Editor& editor, const BatchLoop& step) {
   }
   for (const ModelCall* call : calls_at_same_sites(facts, calls)) {
     llvm::for_each(operations_in(facts, *call), require_fit_for_autocast);
+    for (const Site& inside : functions_of(operations_in(facts, *call))) {
+      if (inside.function == call->site.function) continue;
+      require_no_hidden_tensor_code(editor, inside);
+      if (const Site escape = find_in_function(inside, lets_tensor_escape);
+          escape.node != nullptr) {
+        withhold("the model keeps a tensor, or gives it a hook, and it would be bf16", escape);
+      }
+    }
     for (const Operation* operation : reached_from(facts, *call)) require_no_raw_access(*operation);
   }
 
@@ -196,15 +228,28 @@ void add_autocast(Editor& editor, const BatchLoop& step) {
   editor.surround(region->last, "", name + ".end();");
 }
 
+constexpr const char* kMessage = "the forward pass runs in fp32: autocast is off in this step";
+
 Silence judge(Reporter& reporter, const BatchLoop& step) {
   const Facts& facts = reporter.facts();
   const ModelCall* call = first_fp32_call(facts, step, /*with_convolutions=*/true);
   if (call == nullptr) return why_no_fp32_call(facts, step);
+  const auto is_recurrent = [](const Operation& layer) {
+    return layer.layer() == LayerKind::kRecurrent;
+  };
+  if (step.first_call_with(is_recurrent) != nullptr) {
+    reporter.report(
+        *call, kMessage,
+        "autocast runs recurrent layers in fp16 whatever its dtype, so they need a loss "
+        "scaler too; the remedies header has both");
+    reporter.fix(add_autocast, step);
+    return kReported;
+  }
   const bool has_unsafe_loss = llvm::any_of(step.operations, [](const Operation* operation) {
     return operation->policy() == torch::CastPolicy::kForbidden;
   });
   reporter.report(
-      *call, "the forward pass runs in fp32: autocast is off in this step",
+      *call, kMessage,
       fmt::format("before the forward pass, 'at::autocast::set_autocast_dtype(at::kCUDA, "
                   "at::kBFloat16); at::autocast::set_autocast_enabled(at::kCUDA, true);'; {}, "
                   "set it to false and call 'at::autocast::clear_cache();'",

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/facts/construction.h"
 #include "analyzer/analysis/facts/data_flow.h"
+#include "analyzer/support/paths.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -8,6 +9,11 @@ namespace {
 constexpr uint32_t kWideOutput = 1000;
 
 bool is_unaligned(uint32_t size) { return size > 16 && size % 8 != 0; }
+
+bool is_autocast_remedy(analysis::FunctionRef function) {
+  return function->owner == "trainlint::Autocast" &&
+         paths::name(function.file()) == fixes::kRemediesHeader;
+}
 
 bool is_sized_layer(const Operation& layer) {
   return has_widths(layer.layer()) && layer.computation().built_layer != 0;
@@ -26,11 +32,14 @@ Silence judge(Reporter& reporter, const Operation& layer) {
   const uint32_t size = bad_output ? sizes.out_size : sizes.in_size;
   const analysis::Birth place =
       where_size_is_given(facts, facts.run().layers[sizes.built_layer], bad_output);
-  reporter.report(place.site, place.scope, 0,
-                  fmt::format("a width of {} is no multiple of 8, so this half-precision layer "
-                              "misses the fastest kernels",
-                              size),
-                  fmt::format("round it up to {}", (size + 7) / 8 * 8));
+  Finding& finding =
+      reporter.report(place.site, place.scope, 0,
+                      fmt::format("a width of {} is no multiple of 8, so this half-precision layer "
+                                  "misses the fastest kernels",
+                                  size),
+                      fmt::format("round it up to {}", (size + 7) / 8 * 8));
+  // A fix must bring no new warning, and the model gains from it all the same.
+  if (llvm::any_of(facts.run().entered, is_autocast_remedy)) finding.level = Level::kAdvice;
   return kReported;
 }
 

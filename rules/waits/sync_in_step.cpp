@@ -1,6 +1,7 @@
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/precision.h"
 #include "analyzer/ir/queries.h"
+#include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -61,6 +62,30 @@ const ir::Node* rare_statement(const Facts& facts, ScopeId loop, const Site& sit
   return nullptr;
 }
 
+/// The sum is brought up to date after the loop, so no way out may pass that by and then read it.
+void require_one_way_out(Editor& editor, const Statement& loop, const ir::Node& variable) {
+  const std::vector<llvm::StringRef> words =
+      words_between(editor.source(loop.site), loop.begin, loop.end);
+  if (llvm::is_contained(words, "goto")) withhold("a 'goto' may leave the loop", loop.site);
+  const auto is_declaration = [&](const ir::Node& node) {
+    return node.kind == Kind::kDeclare && node.slot() == variable.slot();
+  };
+  for (const ir::Node* outer : path_to(loop.site)) {
+    if ((outer->kind != Kind::kTry && outer->kind != Kind::kLambda) ||
+        ir::contains(*outer, is_declaration))
+      continue;
+    withhold("an exception or a lambda's 'return' may leave the loop before the sum is read back",
+             loop.site);
+  }
+  std::ptrdiff_t uses = 0;
+  ir::walk(*loop.site.node, [&](const ir::Node& node) {
+    if (node.name == variable.name && node.kind != Kind::kText) ++uses;
+  });
+  if (llvm::count(words, variable.name) > uses) {
+    withhold("a macro that is switched off is given the sum", loop.site);
+  }
+}
+
 /// The statements in the loop before which the variable must be brought up to date.
 std::vector<const ir::Node*> readers_of(Editor& editor, ScopeId loop, const Site& sum) {
   const Site whole = editor.facts().scope(loop).site;
@@ -114,6 +139,11 @@ void sum_on_device(Editor& editor, const BatchLoop& step, const Operation& item)
       ir::contains(*loop.site.node, [](const ir::Node& node) { return node.kind == Kind::kLost; });
   if (has_lost_code || editor.source(site).has_directive(loop.begin, loop.end)) {
     withhold("part of the loop was not read, and may use the sum", loop.site);
+  }
+
+  require_one_way_out(editor, loop, *variable.node);
+  if (type_of(item.site).kind == TypeKind::kInteger && !is_whole(item.input.dtype)) {
+    withhold("each value may be rounded as it is read", item.site);
   }
 
   const std::string name = editor.new_name(site, variable.node->name + "_on_device");

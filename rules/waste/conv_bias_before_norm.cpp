@@ -33,7 +33,8 @@ void require_all_normalized(const Facts& facts, const Site& construction) {
 }
 
 bool may_name_conv_bias(const ir::Unit& unit, const ir::Node& node) {
-  if (node.kind == Kind::kText) return node.name == "bias" || node.name.ends_with(".bias");
+  if (node.kind == Kind::kText)
+    return node.name == "bias" || llvm::StringRef(node.name).contains(".bias");
   if (node.kind != Kind::kField || node.name != "bias") return false;
   const std::string& holder = unit.types[node.children[0].type].name;
   return holder.empty() || holder.find("Conv") != std::string::npos;
@@ -47,11 +48,14 @@ void require_bias_unused(const Facts& facts) {
     if (scope.site.unit != nullptr) units.insert(scope.site.unit);
   }
   for (const ir::Unit* unit : units) {
-    for (const ir::Function& function : unit->functions) {
-      ir::walk(function.body, [&](const ir::Node& node) {
-        if (!may_name_conv_bias(*unit, node)) return;
-        withhold("the program may use a convolution's bias", {unit, &function, nullptr, &node});
-      });
+    const auto check = [&](const ir::Node& node) {
+      if (!may_name_conv_bias(*unit, node)) return;
+      withhold("the program may use a convolution's bias", {unit, nullptr, nullptr, &node});
+    };
+    for (const ir::Function& function : unit->functions) ir::walk(function.body, check);
+    for (const ir::Node& global : unit->globals) ir::walk(global, check);
+    for (const ir::Class& record : unit->classes) {
+      for (const ir::Node& field : record.fields) ir::walk(field, check);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "analyzer/analysis/facts/data_flow.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -19,6 +20,23 @@ bool accumulates(const Operation& operation) {
 bool is_mixed_precision(const Operation* operation) {
   return operation->modes.autocast ||
          (uses_tensor_cores(operation->layer()) && torch::is_half(operation->weights.dtype));
+}
+
+/// L-BFGS works on differences of gradients, and a higher derivative multiplies rounding errors:
+///     auto slope = torch::autograd::grad({u}, {x}, {ones}, true, /*create_graph=*/true)[0];
+///     (slope - expected).square().mean().backward();
+bool needs_full_precision(const Facts& facts, const BatchLoop& step) {
+  const auto has_lbfgs = [&](const Operation* update) {
+    return llvm::any_of(facts.run().operations, [&](const Operation& made) {
+      return made.detail.or_default<NewOptimizer>().kind == torch::OptimizerKind::kLbfgs &&
+             made.input.owner == update->input.owner;
+    });
+  };
+  const auto is_differentiated_again = [&](const Operation* derivative) {
+    return is_differentiated(facts, *derivative);
+  };
+  return std::ranges::any_of(step.all(OpKind::kUpdate), has_lbfgs) ||
+         std::ranges::any_of(step.all(OpKind::kGrad), is_differentiated_again);
 }
 
 bool is_opaque(const Operation& operation) {
@@ -150,6 +168,7 @@ std::vector<LossScaler> find_loss_scalers(const Facts& facts, const BatchLoop& s
 
 std::string_view why_no_fp32_call(const Facts& facts, const BatchLoop& step) {
   if (llvm::any_of(step.operations, is_mixed_precision)) return "the step uses half precision";
+  if (needs_full_precision(facts, step)) return "L-BFGS and higher derivatives need full precision";
   const auto is_on_gpu = [&](const Operation& layer) {
     return facts.run().may_be_on_gpu(layer.result);
   };
@@ -160,11 +179,14 @@ std::string_view why_no_fp32_call(const Facts& facts, const BatchLoop& step) {
 
 const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step,
                                  bool with_convolutions) {
-  if (llvm::any_of(step.operations, is_mixed_precision)) return nullptr;
+  if (llvm::any_of(step.operations, is_mixed_precision) || needs_full_precision(facts, step))
+    return nullptr;
   return step.first_call_with([&](const Operation& layer) {
+    const bool runs_in_cudnn =
+        is_convolution(layer.layer()) || layer.layer() == torch::LayerKind::kRecurrent;
     const Tensor& values = layer.has_weights ? layer.weights : layer.input;
     return is_tensor_core_layer(facts, layer) && values.dtype == Dtype::kFloat &&
-           !values.is_unread && (with_convolutions || !is_convolution(layer.layer()));
+           !values.is_unread && (with_convolutions || !runs_in_cudnn);
   });
 }
 

@@ -1,0 +1,103 @@
+#include "rules/fixes/hazards.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "analyzer/ir/queries.h"
+#include "analyzer/torch/name_table.h"
+
+namespace trainlint::rules::fixes {
+namespace {
+
+using ir::Kind;
+
+bool holds_tensors(const ir::Unit& unit, const ir::Type& type) {
+  return type.kind == ir::TypeKind::kTensor || llvm::any_of(type.arguments, [&](ir::TypeId part) {
+           return holds_tensors(unit, unit.types[part]);
+         });
+}
+
+bool outlives_call(const ir::Node& lvalue) {
+  if (lvalue.kind == Kind::kField || lvalue.kind == Kind::kIndex || lvalue.kind == Kind::kUnary) {
+    return outlives_call(lvalue.children[0]);
+  }
+  return lvalue.kind == Kind::kThis || lvalue.kind == Kind::kGlobal;
+}
+
+/// The stretches that follow an `#if`, `#elif` or `#else`, each up to the next directive of those.
+std::vector<std::pair<uint32_t, uint32_t>> conditional_stretches(const SourceText& text,
+                                                                 const ir::Range& range) {
+  std::vector<std::pair<uint32_t, uint32_t>> stretches;
+  uint32_t open = 0;
+  for (uint32_t at = range.begin; at < range.end; at = text.line_end(at) + 1) {
+    llvm::StringRef line = text.slice(at, text.line_end(at)).ltrim();
+    if (!line.consume_front("#")) continue;
+    const bool opens = line.ltrim().starts_with("if") || line.ltrim().starts_with("el");
+    if (!opens && !line.ltrim().starts_with("endif")) continue;
+    if (open != 0) stretches.emplace_back(open, at);
+    const bool is_comment = line.trim() == "if 0";
+    open = opens && !is_comment ? text.line_end(at) : 0;
+  }
+  return stretches;
+}
+
+}  // namespace
+
+std::vector<llvm::StringRef> words_between(const SourceText& text, uint32_t begin, uint32_t end) {
+  const auto is_in_word = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
+  std::vector<llvm::StringRef> words;
+  for (uint32_t at = text.next_token(begin); at < std::min(end, text.size());
+       at = text.next_token(at)) {
+    const llvm::StringRef word = text.slice(at, end).take_while(is_in_word);
+    if (!word.empty()) {
+      words.push_back(word);
+      at += word.size();
+    } else if (const char opener = text.at(at++); opener == '"' || opener == '\'') {
+      const uint32_t line_end = text.line_end(at);
+      while (at < line_end && text.at(at) != opener) at += text.at(at) == '\\' ? 2 : 1;
+      ++at;
+    }
+  }
+  return words;
+}
+
+Site find_in_function(const Site& site, llvm::function_ref<bool(const Site&)> test) {
+  Site found;
+  if (site.function == nullptr) return found;
+  ir::walk(site.function->body, [&](const ir::Node& node) {
+    if (found.node == nullptr && test(moved_to(site, node))) found = moved_to(site, node);
+  });
+  return found;
+}
+
+void require_no_hidden_tensor_code(Editor& editor, const Site& site) {
+  if (site.function == nullptr || site.node == nullptr) return;
+  const ir::Node& body = site.function->body;
+  const SourceText& text = editor.source(site);
+  for (const auto& [begin, end] : conditional_stretches(text, body.range)) {
+    const auto starts_in_it = [&](const ir::Node& node) {
+      return node.range.begin >= begin && node.range.begin < end;
+    };
+    if (ir::contains(body, starts_in_it)) continue;
+    const std::vector<llvm::StringRef> words = words_between(text, begin, end);
+    const auto is_hidden_tensor = [&](const Site& use) {
+      return (use.node->kind == Kind::kLocal || use.node->kind == Kind::kDeclare) &&
+             holds_tensors(*use.unit, type_of(use)) && llvm::is_contained(words, use.node->name);
+    };
+    if (const Site tensor = find_in_function(site, is_hidden_tensor); tensor.node != nullptr) {
+      withhold("code behind an inactive #if uses the tensor '" + tensor.node->name + "'", tensor);
+    }
+  }
+}
+
+bool lets_tensor_escape(const Site& site) {
+  const ir::Node& node = *site.node;
+  if (node.kind == Kind::kMethodCall && node.name == "register_hook") return true;
+  const bool stores = (node.kind == Kind::kAssign && node.name == "=") ||
+                      (node.kind == Kind::kMethodCall &&
+                       torch::is_one_of(node.name, "push_back emplace_back push emplace insert"));
+  return stores && outlives_call(node.children[0]) &&
+         holds_tensors(*site.unit, type_of(moved_to(site, node.children[0])));
+}
+
+}  // namespace trainlint::rules::fixes

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <vector>
+
+#include "rules/fixes/editor.h"
+
+// What a function's text shows and its run does not, since no operation is recorded for it.
+namespace trainlint::rules::fixes {
+
+/// The identifiers and keywords between two offsets, without those in comments and literals.
+std::vector<llvm::StringRef> words_between(const SourceText& text, uint32_t begin, uint32_t end);
+
+/// Withholds the fix if the site's function names a tensor behind an inactive `#if`. Another build
+/// compiles that code, which the analysis has not seen.
+void require_no_hidden_tensor_code(Editor& editor, const Site& site);
+
+/// The first node of the site's function that passes the test; it has no node if there is none.
+Site find_in_function(const Site& site, llvm::function_ref<bool(const Site&)> test);
+
+/// Whether the node puts a tensor into a member or a global, or hands its gradient to a hook.
+bool lets_tensor_escape(const Site& site);
+
+/// One site in each of the user's functions that hold these operations.
+template <typename Operations>
+std::vector<Site> functions_of(const Operations& operations) {
+  std::vector<Site> sites;
+  for (const analysis::Operation& operation : operations) {
+    const bool is_new = std::ranges::count(sites, operation.site.function, &Site::function) == 0;
+    if (operation.site.function != nullptr && is_new) sites.push_back(operation.site);
+  }
+  return sites;
+}
+
+}  // namespace trainlint::rules::fixes

@@ -62,10 +62,10 @@ Checked check_units(std::vector<driver::ParsedUnit>& units, analysis::Input inpu
   std::vector<rules::ProgramResult> programs = runner.run_all();
   const size_t program_count = programs.size();
   entry.checked = {rules::merge(std::move(programs)), hints_on_unknown_functions(input),
-                   program_count, runner.analyzed_count()};
+                   runner.failed(), program_count, runner.analyzed_count()};
   // An editor that only plans has units without IR, and must not replace a real result.
   const bool is_plan_only = input.units.empty() && !units.empty();
-  if (!is_plan_only && !runner.has_failed() && !input.watched) cache.store(key, entry);
+  if (!is_plan_only && runner.failed().empty() && !input.watched) cache.store(key, entry);
   return std::move(entry.checked);
 }
 

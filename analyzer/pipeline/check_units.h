@@ -12,7 +12,8 @@ namespace trainlint::pipeline {
 
 struct Checked {
   rules::Results results;
-  std::vector<std::string> unknown_functions;  ///< Hints on the configuration's names.
+  std::vector<std::string> unknown_functions;   ///< Hints on the configuration's names.
+  std::vector<SourcePosition> failed_programs;  ///< The unfinished ones that gave no result.
   size_t program_count = 0;
   size_t analyzed_count = 0;  ///< The other programs came from the cache.
 };

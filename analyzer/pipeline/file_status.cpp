@@ -87,7 +87,8 @@ void collect(const driver::ParsedUnit& unit, std::map<std::string, Faults>& faul
 }  // namespace
 
 void describe_files(const project::Plan& plan, const std::vector<driver::ParsedUnit>& units,
-                    const std::vector<Note>& unfinished, report::Report& report) {
+                    const std::vector<Note>& unfinished,
+                    const std::vector<SourcePosition>& failed_programs, report::Report& report) {
   std::set<std::string> listed(plan.selected_files.begin(), plan.selected_files.end());
   std::map<std::string, std::string> failures = plan.unreadable;
   std::map<std::string, Faults> faults;
@@ -99,7 +100,11 @@ void describe_files(const project::Plan& plan, const std::vector<driver::ParsedU
       failures[unit.path] = unit.failure;
     }
   }
-  for (const Note& note : unfinished) faults[note.at.file].unfinished = note;
+  for (const Note& note : unfinished) {
+    faults[note.at.file].unfinished = note;
+    if (llvm::is_contained(failed_programs, note.at))
+      failures[note.at.file] = fmt::format("line {}: {}", note.at.line, note.message);
+  }
   llvm::append_range(report.gaps.unfinished, unfinished);
   for (const auto& [path, reason] : failures) listed.insert(path);
 

@@ -177,7 +177,7 @@ report::Report lint_project(const project::Root& root, const Request& request,
     if (!unit.is_substituted()) ++(unit.is_cached ? report.cached_units : report.parsed_units);
   }
   const analysis::Input input = settings_for(plan, configuration, request);
-  auto [results, unknown_functions, program_count, analyzed_count] = check_units(
+  auto [results, unknown_functions, failed_programs, program_count, analyzed_count] = check_units(
       units, input, input.watched ? rules_matching("all") : policy.rules(), request, cache);
   const std::vector<Finding> found = input.watched ? results.findings : std::vector<Finding>();
   report.analyzed_programs = analyzed_count;
@@ -198,7 +198,7 @@ report::Report lint_project(const project::Root& root, const Request& request,
   for (const rules::Rule* rule : policy.rules()) report.rules_run.emplace_back(rule->name);
   report.libtorches = plan.libtorches;
   report.presumed_build_folders = plan.presumed_build_folders;
-  describe_files(plan, units, results.unfinished, report);
+  describe_files(plan, units, results.unfinished, failed_programs, report);
   apply_suppressions(policy, request.report_unused_nolint || configuration.report_unused_nolint,
                      report);
   if (baseline) report.baselined = baseline->filter(report.findings, report.sources);

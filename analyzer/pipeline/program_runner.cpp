@@ -106,8 +106,10 @@ ProgramRunner::Outcome ProgramRunner::analyze_in_isolation(const EntryPoint& ent
       return std::move(*outcome);
     }
   }
-  has_failed_ = true;
-  return {{.entry = rules::describe_entry(entry), .unfinished = describe_failure(run, limits)}};
+
+  return {.result = {.entry = rules::describe_entry(entry),
+                     .unfinished = describe_failure(run, limits)},
+          .has_failed = true};
 }
 
 ProgramRunner::Outcome ProgramRunner::obtain(const EntryPoint& entry) {
@@ -118,7 +120,7 @@ ProgramRunner::Outcome ProgramRunner::obtain(const EntryPoint& entry) {
   }
   Outcome outcome = analyze_in_isolation(entry);
   // One that failed has seen no unit, so nothing says when it would be worth another try.
-  if (!outcome.unit_identities.empty()) {
+  if (!outcome.has_failed) {
     outcome.names_digest = digest_of(outcome.names);
     cache_.store(key, outcome);
   }
@@ -146,6 +148,7 @@ std::vector<rules::ProgramResult> ProgramRunner::run_all() {
                [&](FunctionRef step) { entry_points.mark_called_once(step); });
       for_each(outcome.steps_called_in_loops,
                [&](FunctionRef step) { entry_points.mark_looped(step); });
+      if (outcome.has_failed) failed_.push_back(outcome.result.entry.at);
       results.push_back(std::move(outcome.result));
     }
   }

@@ -18,7 +18,8 @@ namespace trainlint::pipeline {
 /// limits on time and memory.
 class ProgramRunner {
  public:
-  /// `identities` has an entry for each unit of the input, which changes with its code.
+  /// `identities` has an entry for each unit of the input, which changes with its code and its
+  /// targets.
   /// `settings` stands for everything else that the results depend on.
   ProgramRunner(const analysis::Input& input, const std::vector<std::string>& identities,
                 std::string settings, const Rules& rules, const Request& request,
@@ -28,8 +29,8 @@ class ProgramRunner {
   std::vector<rules::ProgramResult> run_all();
 
   [[nodiscard]] size_t analyzed_count() const { return analyzed_; }
-  /// Whether a program passed a limit or crashed, which the next run may not.
-  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  /// Where the programs start that passed a limit or crashed, and so have no result at all.
+  [[nodiscard]] const std::vector<SourcePosition>& failed() const { return failed_; }
 
  private:
   /// Indices into a unit's functions, by the unit's path.
@@ -44,6 +45,7 @@ class ProgramRunner {
     std::map<std::string, std::string> unit_identities;  ///< Of the units that it saw.
     std::vector<std::string> names;                      ///< Those that it looked up.
     uint64_t names_digest = 0;
+    bool has_failed = false;
   };
 
   struct Unit {
@@ -69,7 +71,7 @@ class ProgramRunner {
   std::mutex digests_mutex_;
   llvm::StringMap<uint64_t> digests_;
   std::atomic<size_t> analyzed_ = 0;
-  std::atomic<bool> has_failed_ = false;
+  std::vector<SourcePosition> failed_;
 };
 
 }  // namespace trainlint::pipeline

@@ -1,21 +1,25 @@
 #include "analyzer/support/isolation.h"
 
+#include <fcntl.h>
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/raw_ostream.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <fstream>
-#include <iterator>
+#include <mutex>
 #include <new>
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/files.h"
-#include "analyzer/support/memory_file.h"
 
 namespace trainlint {
 namespace {
@@ -52,8 +56,8 @@ void confine(unsigned seconds, unsigned mebibytes) {
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _exit(kNoMemory); });
 }
 
-[[noreturn]] void run_in_child(const std::function<std::string()>& task, const std::string& path) {
-  std::ofstream output(path, std::ios::binary);
+[[noreturn]] void run_in_child(const std::function<std::string()>& task, int pipe) {
+  llvm::raw_fd_ostream output(pipe, /*shouldClose=*/false, /*unbuffered=*/true);
   int code = EXIT_SUCCESS;
   try {
     output << task();
@@ -62,7 +66,7 @@ void confine(unsigned seconds, unsigned mebibytes) {
     code = kThrew;
   }
   // Destructors and exit handlers are the parent's to run.
-  _exit(output.flush() ? code : EXIT_FAILURE);
+  _exit(output.has_error() ? EXIT_FAILURE : code);
 }
 
 }  // namespace
@@ -76,14 +80,22 @@ void lower_limit(int resource, uint64_t value) {
 
 Isolated run_isolated(const std::function<std::string()>& task, unsigned seconds,
                       unsigned mebibytes) {
-  const MemoryFile result;
-  const std::string path = result.own_path();
-  const pid_t child = fork();
-  if (child < 0) throw Error("cannot start a process: {}", std::strerror(errno));
+  // No sibling may inherit the pipe's write end, or reading would go on until that one ends too.
+  static std::mutex forking;
+  std::unique_lock lock(forking);
+  std::array<int, 2> pipe{-1, -1};
+  const pid_t child = pipe2(pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child == 0) {
     confine(seconds, mebibytes);
-    run_in_child(task, path);
+    run_in_child(task, pipe[1]);
   }
+  const int error = errno;
+  close(pipe[1]);
+  lock.unlock();
+  llvm::SmallString<0> output;
+  llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(pipe[0], output));
+  close(pipe[0]);
+  if (child < 0) throw Error("cannot start a process: {}", std::strerror(error));
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
@@ -97,9 +109,7 @@ Isolated run_isolated(const std::function<std::string()>& task, unsigned seconds
   if (code != EXIT_SUCCESS && code != kThrew) {
     return {Ending::kCrashed, fmt::format("exit code {}", code)};
   }
-  std::ifstream output(path, std::ios::binary);
-  return {code == kThrew ? Ending::kCrashed : Ending::kFinished,
-          {std::istreambuf_iterator<char>(output), {}}};
+  return {code == kThrew ? Ending::kCrashed : Ending::kFinished, std::string(output)};
 }
 
 }  // namespace trainlint

@@ -12,8 +12,6 @@ MemoryFile::~MemoryFile() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-std::string MemoryFile::own_path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
-
 std::string MemoryFile::path() const {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor_);
 }

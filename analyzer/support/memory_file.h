@@ -14,8 +14,6 @@ class MemoryFile {
 
   /// The name by which this process and its children open it.
   [[nodiscard]] std::string path() const;
-  /// The name for this process and its forks, which needs no right to look into another process.
-  [[nodiscard]] std::string own_path() const;
 
  private:
   int descriptor_;

@@ -181,7 +181,8 @@ Analyzed analyze(Options& options) {
   Report& report = analyzed.outcome.report;
   if (options.new_baseline.empty()) {
     report = lint(options.request, options);
-    note_fixes_available(report);
+    // With a run, only some of them would be made.
+    if (!has_run(options)) note_fixes_available(report);
   } else {
     report = analyze_into_baseline(options);
   }

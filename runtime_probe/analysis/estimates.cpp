@@ -147,20 +147,20 @@ Range saving_by_tf32(const Analysis& analysis, Calls matmuls) {
   });
 }
 
-Range saving_by_autocast(const Analysis& analysis) {
+Range saving_by_autocast(const Analysis& analysis, Calls model) {
   return estimate(analysis, [&](Trial& trial) {
-    for (const Call& call : analysis.run.timed().calls) {
-      if (call.part != Part::kForward && call.part != Part::kBackward) {
+    for (const Call* call : model) {
+      if (call->part != Part::kForward && call->part != Part::kBackward) {
         continue;
       }
-      for (const GpuEvent* work : call.work) {
+      for (const GpuEvent* work : call->work) {
         if (work->kind == GpuKind::kKernel) {
           trial.scale(*work, share_in_half(trial, trial.name(*work)));
         }
       }
       // Its operands are cast, and so are their gradients.
-      if (call.work.size() == 1 && kernels::is_matmul_or_conv(analysis.run.kernel_name(call))) {
-        trial.add_ops(call, trial.between(1.6, 1));
+      if (call->work.size() == 1 && kernels::is_matmul_or_conv(analysis.run.kernel_name(*call))) {
+        trial.add_ops(*call, trial.between(1.6, 1));
       }
     }
   });

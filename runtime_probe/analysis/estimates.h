@@ -13,7 +13,7 @@ namespace trainlint::probe {
 using Calls = std::span<const Call* const>;
 
 Range saving_by_tf32(const Analysis& analysis, Calls matmuls);
-Range saving_by_autocast(const Analysis& analysis);
+Range saving_by_autocast(const Analysis& analysis, Calls model);
 Range saving_by_channels_last(const Analysis& analysis, Calls model);
 /// Waits among the calls are taken out too, since no graph can hold one.
 Range saving_by_graph(const Analysis& analysis, Calls model);

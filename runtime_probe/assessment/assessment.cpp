@@ -195,6 +195,7 @@ bool Assessment::pays(const Range& saving) const {
 
 std::vector<Judged> Assessment::in_order(Standing standing) const {
   std::vector<Judged> all;
+  all.reserve(ranking.size() + run_findings.size());
   for (const size_t index : ranking) {
     all.push_back({&lint->findings[index], trace != nullptr ? &judgements[index] : nullptr});
   }

@@ -156,12 +156,15 @@ std::string description(const UnreportedWait& wait) {
 
 std::vector<std::string> joint_savings(const Assessment& assessment) {
   std::vector<std::string> lines;
-  if (const auto& ms = assessment.confirmed_waits_saving_ms) {
+  const auto is_worth_a_line = [&](const std::optional<double>& ms) {
+    return ms && assessment.pays({*ms, *ms});
+  };
+  if (const auto& ms = assessment.confirmed_waits_saving_ms; is_worth_a_line(ms)) {
     lines.push_back(fmt::format("Removing the confirmed waits together{} saves {} per step.",
                                 assessment.joint_saving_omits_uploads ? ", the uploads apart," : "",
                                 format_ms(*ms)));
   }
-  if (const auto& ms = assessment.all_waits_saving_ms) {
+  if (const auto& ms = assessment.all_waits_saving_ms; is_worth_a_line(ms)) {
     const bool is_bound = std::ranges::any_of(assessment.unreported_waits, is_upper_bound);
     lines.push_back(fmt::format("Removing every wait saves {}{} per step.",
                                 is_bound ? "at most " : "", format_ms(*ms)));

@@ -11,6 +11,8 @@
 namespace trainlint::probe::test {
 namespace {
 
+std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
+
 /// A made-up run of the stopwatch on the CPU, whose steps scatter by `scatter` of their time.
 Process timed_run(double ms, double scatter, std::mt19937& random, int run = 0) {
   Process process{.program = "made-up", .stopwatch_run = run};
@@ -33,7 +35,7 @@ NamedTrace drifting_runs(double ms, std::mt19937& random) {
 }
 
 TEST(StepTime, ItsErrorHoldsTheTrueMeanNineteenTimesInTwenty) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   int held = 0;
   for (int round = 0; round < 400; ++round) {
     const StepTime time = stopwatch_time(timed_run(3, 0.1, random)).value();
@@ -43,7 +45,7 @@ TEST(StepTime, ItsErrorHoldsTheTrueMeanNineteenTimesInTwenty) {
 }
 
 TEST(StepTime, IsTheGpusWhereThereAreLaps) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   Trace trace{.processes = {timed_run(1, 0.01, random)}};
   trace.processes.front().laps = {{50, 200'000'000}, {150, 600'000'000}};
   trace = parse_trace(serialize_trace(trace), "copy");
@@ -51,7 +53,7 @@ TEST(StepTime, IsTheGpusWhereThereAreLaps) {
 }
 
 TEST(StepTime, OfSeveralRanksIsTheSlowests) {
-  std::mt19937 random(3);
+  std::mt19937 random = seeded(3);
   const Trace trace{.processes = {timed_run(2, 0.01, random), timed_run(5, 0.01, random)}};
   const StopwatchResult result = read_stopwatch(trace).value();
   EXPECT_NEAR(result.time.ms, 5, 0.05);
@@ -59,7 +61,7 @@ TEST(StepTime, OfSeveralRanksIsTheSlowests) {
 }
 
 TEST(Gate, FiresOnARegressionAndNotOnDrift) {
-  std::mt19937 random(4);
+  std::mt19937 random = seeded(4);
   int false_alarms = 0;
   for (int round = 0; round < 100; ++round) {
     const NamedTrace before = drifting_runs(3, random);
@@ -70,7 +72,7 @@ TEST(Gate, FiresOnARegressionAndNotOnDrift) {
 }
 
 TEST(Gate, SaysWhenItCannotTell) {
-  std::mt19937 random(5);
+  std::mt19937 random = seeded(5);
   const auto gate = [&](double scatter) {
     return render_gate(compare({"a", {.processes = {timed_run(3, scatter, random)}}},
                                {"b", {.processes = {timed_run(3.2, scatter, random)}}}),

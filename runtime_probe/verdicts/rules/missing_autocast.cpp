@@ -43,9 +43,14 @@ Judgement judge_missing_autocast(const Case& at) {
   if (own.single() == 0) {
     return {Verdict::kInconclusive, "the call ran no kernel known as an fp32 matmul or conv"};
   }
+  // The fix covers the step's whole forward pass, but not what runs between uneven steps.
+  std::vector<const Call*> covered = at.summary().uneven ? at.caused() : std::vector<const Call*>();
   ProductTimes all;
   for (const Call& call : at.run().timed().calls) {
     all.add(at.run(), call);
+    if (!at.summary().uneven) {
+      covered.push_back(&call);
+    }
   }
   const Steps& timed = at.run().timed();
   const double ms = timed.ms_per_step(all.single());
@@ -55,7 +60,7 @@ Judgement judge_missing_autocast(const Case& at) {
       at.time_and_share(ms), format_ms(timed.ms_per_step(all.by_precision[Precision::kFp32])),
       format_ms(timed.ms_per_step(all.by_precision[Precision::kTf32])),
       format_ms(detailed.ms_per_step(own.single())));
-  return at.confirmed_gpu_work(evidence, saving_by_autocast(at.analysis()),
+  return at.confirmed_gpu_work(evidence, saving_by_autocast(at.analysis(), covered),
                                "autocast will not help");
 }
 

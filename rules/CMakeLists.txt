@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/RuleList.cmake)
 add_library(trainlint_rules STATIC
   catalogue.cpp check.cpp merge.cpp reporter.cpp
   fixes/editor.cpp fixes/editor_statements.cpp fixes/hazards.cpp fixes/shared_fixes.cpp
-  fixes/source_text.cpp fixes/syntax.cpp
+  fixes/source_text.cpp fixes/syntax.cpp fixes/waits.cpp
   why/explain.cpp why/tensor_origins.cpp
   ${TRAINLINT_RULE_SOURCES})
 target_link_libraries(trainlint_rules PUBLIC trainlint_analysis trainlint_support trainlint_rule_list)

@@ -12,7 +12,7 @@ TRAINLINT_FOR_EACH_RULE(TRAINLINT_DECLARE)
 #undef TRAINLINT_DECLARE
 
 std::string_view name_of(Category category) {
-  constexpr std::array kNames = {"waits", "timing", "kernels", "waste", "correctness"};
+  constexpr std::array kNames = {"waits", "timing", "kernels", "waste", "speed", "correctness"};
   return kNames.at(static_cast<size_t>(category));
 }
 

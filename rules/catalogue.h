@@ -11,7 +11,7 @@ namespace trainlint::rules {
 class Reporter;
 
 /// Each is a folder of rules/.
-enum class Category : uint8_t { kWaits, kTiming, kKernels, kWaste, kCorrectness };
+enum class Category : uint8_t { kWaits, kTiming, kKernels, kWaste, kSpeed, kCorrectness };
 
 std::string_view name_of(Category category);
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -45,10 +47,24 @@ inline bool comes_before(const Edit& one, const Edit& other) {
   return std::tie(one.file, one.begin, one.end) < std::tie(other.file, other.begin, other.end);
 }
 
+/// What a fix may change about the program's results.
+enum class Changes : uint8_t {
+  kNothing,
+  kRounding,
+  kPrecision,  ///< TF32 or bf16.
+  kState,      ///< Random streams, checkpoints or what the model learns.
+};
+
+constexpr std::string_view name_of(Changes changes) {
+  constexpr std::array kNames{"nothing", "rounding", "precision", "state"};
+  return kNames.at(static_cast<size_t>(changes));
+}
+
 /// Edits that mend a finding. They are made together or not at all.
 struct Fix {
   std::string title;
   bool is_safe = false;  ///< It cannot make a correct program wrong.
+  Changes changes = Changes::kNothing;
   std::vector<Edit> edits;
   std::string withheld;  ///< Why there are no edits, where the rule has a fix.
 

@@ -55,7 +55,9 @@ class Converter {
   }
   [[nodiscard]] Object fix_of(const Finding& finding) const {
     const Fix& fix = finding.fix;
-    Object object{{"title", fix.title}, {"safe", fix.is_safe}};
+    Object object{{"title", fix.title},
+                  {"safe", fix.is_safe},
+                  {"changes", std::string(name_of(fix.changes))}};
     if (!fix.edits.empty()) object["id"] = fix_ids_.of(finding.rule, finding.at);
     if (!fix.withheld.empty()) object["withheld"] = valid_utf8(fix.withheld);
     return object;

@@ -8,7 +8,7 @@ using namespace fixes;
 
 // Just before the forward pass is right wherever the update is, and on the right thread.
 void clear_autocast_cache(Editor& editor, const ModelCall& call) {
-  editor.describe("Clear autocast's cache before the forward pass");
+  editor.describe("Clear autocast's cache before the forward pass", Changes::kState);
   editor.include("ATen/autocast_mode.h");
   editor.surround(editor.statement_of(call.site), "at::autocast::clear_cache();", "");
 }

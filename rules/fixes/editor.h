@@ -38,7 +38,10 @@ class Editor {
   [[nodiscard]] const analysis::Facts& facts() const { return facts_; }
   const SourceText& source(const Site& site) { return sources_.of(file_of(site)); }
 
-  void describe(std::string title) { fix_.title = std::move(title); }
+  void describe(std::string title, Changes changes) {
+    fix_.title = std::move(title);
+    fix_.changes = changes;
+  }
   /// For a fix that is safe as a rule, but not here.
   void mark_unsafe() { fix_.is_safe = false; }
   /// The edits that follow need this header.

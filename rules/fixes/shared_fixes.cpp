@@ -15,6 +15,7 @@ std::vector<Edit> insertions_of(const Fix& fix) {
 
 void reconcile(Fix& fix, const Fix& other) {
   fix.is_safe = fix.is_safe && other.is_safe;
+  fix.changes = std::max(fix.changes, other.changes);
   if (!fix.withheld.empty() || !other.withheld.empty()) {
     fix.withhold(std::max(fix.withheld, other.withheld));
     return;

@@ -140,7 +140,7 @@ void convert_input(Editor& editor, const ModelCall& call) {
 }
 
 void convert_to_channels_last(Editor& editor, const std::vector<const ModelCall*>& calls) {
-  editor.describe("Convert the model's input to channels-last");
+  editor.describe("Convert the model's input to channels-last", Changes::kRounding);
   for (const ModelCall* call : calls_at_same_sites(editor.facts(), calls)) {
     prepare_users(editor, *call);
   }

@@ -29,7 +29,7 @@ void require_unneeded(const Facts& facts, const Operation& cast) {
 }
 
 void drop_cast(Editor& editor, const Operation& cast) {
-  editor.describe("Remove the cast");
+  editor.describe("Remove the cast", Changes::kPrecision);
   const Site& site = cast.site;
   const std::string object = editor.object_of(site);
   const llvm::ArrayRef<ir::Node> arguments = arguments_of(*site.node);

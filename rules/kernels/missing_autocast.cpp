@@ -189,7 +189,7 @@ void wrap_call(Editor& editor, const Site& call) {
 
 void add_autocast(Editor& editor, const BatchLoop& step) {
   const Facts& facts = editor.facts();
-  editor.describe("Run the forward pass under bf16 autocast");
+  editor.describe("Run the forward pass under bf16 autocast", Changes::kPrecision);
   editor.include(kRemediesHeader);
   std::vector<const ModelCall*> calls;
   for (const ModelCall& call : step.model_calls) {

@@ -17,7 +17,7 @@ bool is_pending_at(const Facts& facts, const analysis::TimerEnd& end) {
 
 void synchronize_timer(Editor& editor, const analysis::Timer& timer) {
   const Facts& facts = editor.facts();
-  editor.describe("Wait for the GPU before the clock is read");
+  editor.describe("Wait for the GPU before the clock is read", Changes::kNothing);
   // Waiting throws while a CUDA graph is captured, which takes a stream of one's own.
   if (facts.run().uses_streams) editor.mark_unsafe();
   editor.include(kRemediesHeader);

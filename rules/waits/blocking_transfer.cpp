@@ -7,7 +7,7 @@ namespace {
 using namespace fixes;
 
 void pin_upload(Editor& editor, const Operation& upload) {
-  editor.describe("Upload through pinned memory, without blocking");
+  editor.describe("Upload through pinned memory, without blocking", Changes::kNothing);
   editor.include(kRemediesHeader);
   const Site& site = upload.site;
   if (upload.input.pinning != analysis::Pinning::kPageable) {

@@ -45,7 +45,8 @@ std::string target_device(Editor& editor, const Site& factory, const Site& uploa
 }
 
 void create_on_device(Editor& editor, const Operation& factory, const Operation& upload) {
-  editor.describe("Make the tensor on the device");
+  editor.describe("Make the tensor on the device",
+                  factory.has(torch::kRandom) ? Changes::kState : Changes::kRounding);
   const Site& site = factory.site;
   if (site.node->kind != ir::Kind::kCall || site.node->children.empty()) {
     withhold("the factory's options were not found", site);

@@ -67,7 +67,7 @@ bool is_conv_options(const Site& site) {
 }
 
 void drop_conv_bias(Editor& editor, const Operation& conv) {
-  editor.describe("Build the convolution without a bias");
+  editor.describe("Build the convolution without a bias", Changes::kState);
   const Facts& facts = editor.facts();
   const Site& site = facts.run().layers[conv.computation().built_layer].birth.site;
   require_all_normalized(facts, site);

@@ -21,7 +21,7 @@ Statement first_guarded(Editor& editor, const ModelCall& call) {
 }
 
 void add_no_grad_guard(Editor& editor, const ModelCall& call) {
-  editor.describe("Switch gradients off for this forward pass");
+  editor.describe("Switch gradients off for this forward pass", Changes::kNothing);
   const Facts& facts = editor.facts();
   const Statement first = first_guarded(editor, call);
   // The guard lasts to the end of the block, whoever calls it.

@@ -54,7 +54,7 @@ ProgramResult check(const Facts& facts, analysis::HostCode& host_code,
   if (watched) result.why = why::explain(facts, host_code, *watched);
   fixes::Sources sources(unsaved);
   for (const Rule* rule : rules) {
-    Reporter reporter(facts, *rule, sources, watched);
+    Reporter reporter(facts, host_code, *rule, sources, watched);
     rule->check(reporter);
     llvm::append_range(result.why, reporter.remarks());
     for (Finding& finding : std::move(reporter).take_findings()) {

@@ -60,6 +60,15 @@ void Reporter::remark(const Site& site, Silence answer) {
   if (is_watched(site)) add_remark(answer);
 }
 
+void Reporter::remark_on_cause(const Site& site, const Site& cause, std::string text) {
+  if (!is_watched(site)) return;
+  WhyLine line{2, std::move(text), position_of(cause)};
+  const auto is_same = [&](const WhyLine& known) {
+    return known.text == line.text && on_same_line(known.at, line.at);
+  };
+  if (llvm::none_of(remarks_, is_same)) remarks_.push_back(std::move(line));
+}
+
 void Reporter::remark_outside_loops(const Site& site, ScopeId loop) {
   if (!is_watched(site) || (loop != 0 && (*facts_.role_of(loop) & rule_.roles) != 0)) return;
   std::vector<std::string_view> roles;
@@ -137,7 +146,7 @@ void Reporter::write_fix(llvm::function_ref<void(fixes::Editor&)> write) {
   // A fix allows for every run of its code, so one per place is enough.
   const auto [fix, is_new] = fixes_.try_emplace(finding.at);
   if (is_new) {
-    fixes::Editor editor(facts_, sources_, rule_.fix == FixKind::kSafe);
+    fixes::Editor editor(facts_, host_code_, sources_, rule_.fix == FixKind::kSafe);
     std::string reason;
     try {
       write(editor);

@@ -51,9 +51,9 @@ bool is_a(const Operation& operation) {
 /// What a rule sees of one program, and where it puts its findings.
 class Reporter {
  public:
-  Reporter(const Facts& facts, const Rule& rule, fixes::Sources& sources,
-           const std::optional<analysis::SourceLine>& watched)
-      : facts_(facts), rule_(rule), sources_(sources), watched_(watched) {}
+  Reporter(const Facts& facts, analysis::HostCode& host_code, const Rule& rule,
+           fixes::Sources& sources, const std::optional<analysis::SourceLine>& watched)
+      : facts_(facts), host_code_(host_code), rule_(rule), sources_(sources), watched_(watched) {}
 
   [[nodiscard]] const Facts& facts() const { return facts_; }
   /// Those that have one of the rule's roles.
@@ -69,6 +69,8 @@ class Reporter {
   void judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge);
   /// Keeps the answer for a candidate that the rule found by itself.
   void remark(const Site& site, Silence answer);
+  /// Adds a line that is to blame for the answer about `site`.
+  void remark_on_cause(const Site& site, const Site& cause, std::string text);
 
   /// Adds a finding at `site`, which runs in `scope`, with notes for the calls that lead there
   /// from `loop`, or from the nearest loop if that is 0. The reference lasts until the next call.
@@ -102,6 +104,7 @@ class Reporter {
   void add_path(Finding& finding, ScopeId scope, ScopeId loop) const;
 
   const Facts& facts_;
+  analysis::HostCode& host_code_;
   const Rule& rule_;
   fixes::Sources& sources_;
   const std::optional<analysis::SourceLine>& watched_;

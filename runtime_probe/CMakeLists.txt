@@ -14,6 +14,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 include(GNUInstallDirs)
+include(${CMAKE_CURRENT_SOURCE_DIR}/../cmake/RuleList.cmake)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
@@ -88,7 +89,8 @@ add_library(probe_verdicts STATIC
   verdicts/source_map.cpp
   verdicts/uploads.cpp
   verdicts/waiting.cpp)
-target_link_libraries(probe_verdicts PUBLIC probe_base fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(probe_verdicts PUBLIC probe_base fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json trainlint_rule_list)
 
 # The launcher looks for the collector by these paths, relative to itself.
 set(collector_build_folder ${PROJECT_BINARY_DIR}/lib/trainlint)

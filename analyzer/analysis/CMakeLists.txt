@@ -1,11 +1,16 @@
 add_library(trainlint_analysis STATIC
   conventions.cpp
+  facts/attention.cpp
   facts/calls.cpp
   facts/construction.cpp
   facts/data_flow.cpp
   facts/facts.cpp
+  facts/host_values.cpp
+  facts/invariants.cpp
   facts/layout.cpp
+  facts/parameter_loops.cpp
   facts/precision.cpp
+  facts/replay.cpp
   facts/step_functions.cpp
   facts/timers.cpp
   interpret/activations.cpp
@@ -14,6 +19,7 @@ add_library(trainlint_analysis STATIC
   interpret/calls.cpp
   interpret/expressions.cpp
   interpret/host_calls.cpp
+  interpret/host_events.cpp
   interpret/interpreter.cpp
   interpret/log_macros.cpp
   interpret/loops.cpp
@@ -21,6 +27,7 @@ add_library(trainlint_analysis STATIC
   interpret/outside.cpp
   interpret/statements.cpp
   link/entry_points.cpp
+  link/host_acts.cpp
   link/host_code.cpp
   link/resolver.cpp
   link/symbols.cpp
@@ -33,6 +40,7 @@ add_library(trainlint_analysis STATIC
   models/module_calls.cpp
   models/modules.cpp
   models/optimizers.cpp
+  models/remedies.cpp
   models/runtime.cpp
   models/scalars.cpp
   models/serialization.cpp

@@ -43,7 +43,7 @@ Option format_option(Options& o) {
 std::vector<Option> lint_options(Options& o) {
   return {
       format_option(o),
-      {"--select", "", "RULES", "Run these rules: names, globs, 'default' or 'all'",
+      {"--select", "", "RULES", "Run these rules: names, globs, categories, 'default' or 'all'",
        [&](Value v) { append_names(o.request.select, v); }},
       {"--ignore", "", "RULES", "Leave these rules out",
        [&](Value v) { append_names(o.request.ignore, v); }},

@@ -18,6 +18,17 @@ std::span<const Caution> cautions() {
        "the forward pass sees the updated weights now, so the loss changes"},
       {"cpu-tensor-then-move",
        "random tensors come from the GPU's generator now, so a seed gives another loss curve"},
+      {"missing-cuda-graph",
+       "a replay runs none of the model's host code, so keep that in mind when you edit it. A "
+       "graph takes memory, and gains nothing where the GPU is the limit"},
+      {"unfused-optimizer", "updates round differently, so a seed may give another loss curve"},
+      {"hand-written-attention", "results round differently, and dropout draws other numbers"},
+      {"tf32-disabled", "matmuls keep fewer bits now, so compare the loss over a whole run"},
+      {"cudnn-benchmark-off",
+       "the first step with each input size is slow now, and runs may round differently"},
+      {"loader-no-workers",
+       "each worker holds a copy of the dataset object, and random transforms are no longer "
+       "repeatable"},
       {"conv-bias-before-norm",
        "checkpoints lose the bias, and a seed gives other weights and another loss curve"},
   });

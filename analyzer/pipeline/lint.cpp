@@ -177,8 +177,10 @@ report::Report lint_project(const project::Root& root, const Request& request,
     if (!unit.is_substituted()) ++(unit.is_cached ? report.cached_units : report.parsed_units);
   }
   const analysis::Input input = settings_for(plan, configuration, request);
-  auto [results, unknown_functions, failed_programs, program_count, analyzed_count] = check_units(
-      units, input, input.watched ? rules_matching("all") : policy.rules(), request, cache);
+  Rules checked = policy.rules();
+  llvm::append_range(checked, policy.counted_rules());
+  auto [results, unknown_functions, failed_programs, program_count, analyzed_count] =
+      check_units(units, input, input.watched ? rules_matching("all") : checked, request, cache);
   const std::vector<Finding> found = input.watched ? results.findings : std::vector<Finding>();
   report.analyzed_programs = analyzed_count;
   report.cached_programs = program_count - analyzed_count;

@@ -40,7 +40,9 @@ Rules rules_matching(std::string_view pattern) {
   std::vector<std::string_view> known{"all", "default"};
   for (const rules::Rule& rule : rules::catalogue()) {
     known.push_back(rule.name);
-    if (name == "default" ? rule.level != Level::kAdvice : glob->match(rule.name)) {
+    const bool is_named =
+        glob->match(rule.name) || std::string_view(name) == name_of(rule.category);
+    if (name == "default" ? rule.level != Level::kAdvice : is_named) {
       matching.push_back(&rule);
     }
   }
@@ -88,6 +90,12 @@ RulePolicy::RulePolicy(const project::Configuration& configuration,
   std::erase_if(rules_, [&](const rules::Rule* rule) {
     return !llvm::is_contained(selected, rule) || llvm::is_contained(ignored, rule);
   });
+  if (select.empty() && configuration.select.empty()) {
+    counted_rules_ = rules_matching(name_of(rules::Category::kSpeed));
+    std::erase_if(counted_rules_, [&](const rules::Rule* rule) {
+      return llvm::is_contained(rules_, rule) || llvm::is_contained(ignored, rule);
+    });
+  }
   if (rules_.empty()) hints_.emplace_back("no rule is selected, so nothing can be found");
   for (const auto& [paths, patterns] : configuration.path_ignores) {
     path_ignores_.emplace_back(paths, named_by(patterns));

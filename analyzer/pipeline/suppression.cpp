@@ -14,10 +14,16 @@ void apply_suppressions(const RulePolicy& policy, bool report_unused, report::Re
   const auto comments_in = [&](const std::string& path) -> report::Nolints& {
     return comments.try_emplace(path, path, report.sources.text(path)).first->second;
   };
-  report.suppressed += std::erase_if(report.findings, [&](const Finding& finding) {
+  const auto is_silenced = [&](const Finding& finding) {
     return comments_in(finding.at.file).silence(finding.rule, finding.at.line) ||
            policy.ignores(finding);
+  };
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    if (!llvm::is_contained(policy.counted_rules(), rules::find_rule(finding.rule))) return false;
+    if (!is_silenced(finding)) ++report.chances;
+    return true;
   });
+  report.suppressed += std::erase_if(report.findings, is_silenced);
   for (Finding& finding : report.findings) finding.level = policy.level_of(finding);
 
   // Where code was not read, a comment may be silencing a finding that this run did not make.

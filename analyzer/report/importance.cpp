@@ -10,6 +10,9 @@ std::span<const RuleGain> rule_gains() {
   static constexpr auto kGains = std::to_array<RuleGain>({
       {"missing-autocast", kWholeModel},
       {"conv-not-channels-last", kWholeModel},
+      {"missing-cuda-graph", kWholeModel},
+      {"unfused-optimizer", kWholeModel},
+      {"hand-written-attention", kWholeModel},
       {"tf32-disabled", kWholeModel},
       {"cudnn-benchmark-off", kWholeModel},
       {"debug-mode-in-training", kWholeModel},

@@ -37,6 +37,7 @@ void Report::merge(Report other) {
   merge_into(gaps.unfinished, other.gaps.unfinished, &Note::at);
   suppressed += other.suppressed;
   baselined += other.baselined;
+  chances += other.chances;
   parsed_units += other.parsed_units;
   cached_units += other.cached_units;
   analyzed_programs += other.analyzed_programs;

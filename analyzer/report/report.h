@@ -48,6 +48,7 @@ struct Report {
   Gaps gaps;
   size_t suppressed = 0;  ///< Findings that a comment or the configuration silenced.
   size_t baselined = 0;
+  size_t chances = 0;  ///< Findings of the speed rules that were not selected.
   size_t parsed_units = 0;
   size_t cached_units = 0;
   size_t analyzed_programs = 0;

@@ -30,6 +30,12 @@ class Summary {
     const Gaps& gaps = report_.gaps;
     for (const std::string& hint : report_.hints) add("note: " + hint);
     for (const std::string& notice : report_.notices) add("note: " + notice);
+    if (report_.chances > 0) {
+      add(fmt::format(
+          "note: {} to run faster; '--select=speed' lists {}, and 'trainlint optimize' measures "
+          "the gain",
+          text::count(report_.chances, "chance"), report_.chances == 1 ? "it" : "them"));
+    }
     const bool is_empty = report_.count(Status::kSkipped) == report_.files.size();
     if (is_empty && !verbose_ && report_.unknown_sources.empty()) {
       add(report_.files.empty() ? "note: no C++ or CUDA file was found"

@@ -28,14 +28,21 @@ struct Statement {
   uint32_t end = 0;
 };
 
+/// Abandons the fix if the site has a node.
+inline void withhold_at(std::string_view reason, const Site& site) {
+  if (site.node != nullptr) withhold(reason, site);
+}
+
 /// Collects the edits of one fix, laid out like the code round them. Each method withholds the fix
 /// where its site is in a macro or was not understood.
 class Editor {
  public:
-  Editor(const analysis::Facts& facts, Sources& sources, bool is_safe)
-      : facts_(facts), sources_(sources), fix_{.is_safe = is_safe} {}
+  Editor(const analysis::Facts& facts, analysis::HostCode& host_code, Sources& sources,
+         bool is_safe)
+      : facts_(facts), host_code_(host_code), sources_(sources), fix_{.is_safe = is_safe} {}
 
   [[nodiscard]] const analysis::Facts& facts() const { return facts_; }
+  [[nodiscard]] analysis::HostCode& host_code() const { return host_code_; }
   const SourceText& source(const Site& site) { return sources_.of(file_of(site)); }
 
   void describe(std::string title, Changes changes) {
@@ -79,6 +86,7 @@ class Editor {
   void insert_after(const Statement& statement, const std::string& code);
 
   const analysis::Facts& facts_;
+  analysis::HostCode& host_code_;
   Sources& sources_;
   std::string header_;
   Fix fix_;

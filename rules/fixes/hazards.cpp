@@ -3,6 +3,9 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <set>
+#include <utility>
+
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -10,12 +13,6 @@ namespace trainlint::rules::fixes {
 namespace {
 
 using ir::Kind;
-
-bool holds_tensors(const ir::Unit& unit, const ir::Type& type) {
-  return type.kind == ir::TypeKind::kTensor || llvm::any_of(type.arguments, [&](ir::TypeId part) {
-           return holds_tensors(unit, unit.types[part]);
-         });
-}
 
 bool outlives_call(const ir::Node& lvalue) {
   if (lvalue.kind == Kind::kField || lvalue.kind == Kind::kIndex || lvalue.kind == Kind::kUnary) {
@@ -87,6 +84,40 @@ void require_no_hidden_tensor_code(Editor& editor, const Site& site) {
     if (const Site tensor = find_in_function(site, is_hidden_tensor); tensor.node != nullptr) {
       withhold("code behind an inactive #if uses the tensor '" + tensor.node->name + "'", tensor);
     }
+  }
+}
+
+bool holds_tensors(const ir::Unit& unit, const ir::Type& type) {
+  return type.kind == ir::TypeKind::kTensor || llvm::any_of(type.arguments, [&](ir::TypeId part) {
+           return holds_tensors(unit, unit.types[part]);
+         });
+}
+
+void require_no_hidden_code(Editor& editor, const Site& site) {
+  if (site.function == nullptr || site.node == nullptr) return;
+  const ir::Node& body = site.function->body;
+  const SourceText& text = editor.source(site);
+  for (const auto& [begin, end] : conditional_stretches(text, body.range)) {
+    const auto starts_in_it = [&](const ir::Node& node) {
+      return node.range.begin >= begin && node.range.begin < end;
+    };
+    if (!ir::contains(body, starts_in_it) && !words_between(text, begin, end).empty()) {
+      withhold("the function has code behind an inactive #if", site);
+    }
+  }
+}
+
+void require_no_use_in_idle_macro(Editor& editor, const Site& code, llvm::StringRef name) {
+  std::set<std::pair<uint32_t, uint32_t>> uses;
+  ir::walk(*code.node, [&](const ir::Node& node) {
+    if (llvm::StringRef(torch::leaf_of(node.name)) == name && node.kind != Kind::kText) {
+      uses.emplace(node.at.line, node.at.column);
+    }
+  });
+  const ir::Range& range = code.node->range;
+  if (llvm::count(words_between(editor.source(code), range.begin, range.end), name) >
+      std::ssize(uses)) {
+    withhold("a macro that is switched off is given '" + name.str() + "'", code);
   }
 }
 

@@ -16,6 +16,15 @@ std::vector<llvm::StringRef> words_between(const SourceText& text, uint32_t begi
 /// compiles that code, which the analysis has not seen.
 void require_no_hidden_tensor_code(Editor& editor, const Site& site);
 
+/// The same for any code behind an inactive `#if`.
+void require_no_hidden_code(Editor& editor, const Site& site);
+
+/// Withholds the fix if the code hands this name to a macro that drops it, as a debug build's
+/// logging does. In another build that is a use.
+void require_no_use_in_idle_macro(Editor& editor, const Site& code, llvm::StringRef name);
+
+bool holds_tensors(const ir::Unit& unit, const ir::Type& type);
+
 /// The first node of the site's function that passes the test; it has no node if there is none.
 Site find_in_function(const Site& site, llvm::function_ref<bool(const Site&)> test);
 

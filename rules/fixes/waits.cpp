@@ -7,6 +7,7 @@
 #include "analyzer/analysis/facts/precision.h"
 #include "analyzer/ir/queries.h"
 #include "rules/fixes/hazards.h"
+#include "rules/fixes/late_reads.h"
 
 namespace trainlint::rules::fixes {
 namespace {
@@ -83,13 +84,7 @@ void require_one_way_out(Editor& editor, const Statement& loop, const ir::Node& 
     withhold("an exception or a lambda's 'return' may leave the loop before the sum is read back",
              loop.site);
   }
-  std::ptrdiff_t uses = 0;
-  ir::walk(*loop.site.node, [&](const ir::Node& node) {
-    if (node.name == variable.name && node.kind != Kind::kText) ++uses;
-  });
-  if (llvm::count(words, variable.name) > uses) {
-    withhold("a macro that is switched off is given the sum", loop.site);
-  }
+  require_no_use_in_idle_macro(editor, loop.site, variable.name);
 }
 
 /// The statements in the loop before which the variable must be brought up to date.
@@ -125,10 +120,9 @@ std::vector<const ir::Node*> readers_of(Editor& editor, ScopeId loop, const Site
 void sum_on_device(Editor& editor, const BatchLoop& step, const Operation& item) {
   const Facts& facts = editor.facts();
   const ir::Node* sum = item.site.statement;
-  // Other uses of the value have no fix, so nothing is withheld.
   if (sum == nullptr || sum->kind != Kind::kAssign || sum->name != "+=" ||
       !sum->has(ir::kDiscarded) || !item.has(torch::kReadsElement)) {
-    return;
+    withhold("the value is not just added to a sum", item.site);
   }
   editor.describe("Keep the running sum on the device", Changes::kRounding);
   editor.include(kRemediesHeader);
@@ -185,10 +179,23 @@ void clip_without_waiting(Editor& editor, const BatchLoop& step, const Operation
 }  // namespace
 
 void avoid_wait(Editor& editor, const BatchLoop& step, const Operation& wait) {
+  const Editor blank = editor;
+  const auto can_sum = [&](const Operation& read) {
+    try {
+      Editor trial = blank;
+      sum_on_device(trial, step, read);
+      return true;
+    } catch (const Withheld&) {
+      return false;
+    }
+  };
+  // Other waits have no fix, so nothing is withheld for them.
   if (wait.kind == analysis::OpKind::kClip) {
     clip_without_waiting(editor, step, wait);
-  } else {
+  } else if (can_sum(wait)) {
     sum_on_device(editor, step, wait);
+  } else if (is_read_of_number(editor.facts(), wait)) {
+    read_late(editor, step, wait, can_sum);
   }
 }
 

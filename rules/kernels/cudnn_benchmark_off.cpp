@@ -1,8 +1,17 @@
+#include "analyzer/analysis/facts/invariants.h"
 #include "analyzer/analysis/facts/precision.h"
+#include "rules/fixes/settings.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
 namespace {
+
+void benchmark_kernels(fixes::Editor& editor, const BatchLoop& step, const ModelCall& call) {
+  editor.describe("Let cuDNN time its convolution kernels", Changes::kRounding);
+  fixes::withhold_at("the input's size may change between steps, and each size is timed anew",
+                     where_size_varies(editor.facts(), step, call));
+  fixes::set_at_start(editor, step, "at::globalContext().setBenchmarkCuDNN(true);");
+}
 
 Silence judge(Reporter& reporter, const BatchLoop& step) {
   const Facts& facts = reporter.facts();
@@ -15,6 +24,7 @@ Silence judge(Reporter& reporter, const BatchLoop& step) {
   reporter.report(*call, "cuDNN picks this model's convolution kernels without timing them",
                   "if the shapes are fixed, call "
                   "'at::globalContext().setBenchmarkCuDNN(true);' at start-up");
+  reporter.fix(benchmark_kernels, step, *call);
   return kReported;
 }
 
@@ -27,6 +37,7 @@ Rule cudnn_benchmark_off() {
           .level = Level::kAdvice,
           .category = Category::kKernels,
           .roles = kTraining,
+          .fix = FixKind::kUnsafe,
           .summary = "A conv step never sets cuDNN's benchmark mode",
           .check = check};
 }

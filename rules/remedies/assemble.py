@@ -14,6 +14,7 @@ PUBLIC_PARTS = (
     "channels_last.h",
     "gradient_norm.h",
     "running_values.h",
+    "late_reads.h",
     "timing.h",
     "upload.h",
     "prefetch.h",

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "rules/fixes/loader_workers.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -19,6 +20,7 @@ Silence judge(Reporter& reporter, const BatchLoop& step) {
   reporter.report(loader.site, step.scope, step.scope,
                   "this loader prepares each batch on the thread that feeds the GPU",
                   "give it workers: 'torch::data::DataLoaderOptions(batch_size).workers(4)'");
+  reporter.fix(fixes::add_workers, loader);
   return kReported;
 }
 
@@ -31,6 +33,7 @@ Rule loader_no_workers() {
           .level = Level::kAdvice,
           .category = Category::kWaste,
           .roles = kTraining,
+          .fix = FixKind::kUnsafe,
           .summary = "A training loader has no worker threads",
           .check = check};
 }

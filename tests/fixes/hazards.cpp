@@ -6,14 +6,19 @@
 // CHECK-LABEL: void saves_the_output(
 // CHECK: trainlint::autocast([&] { return model->forward(features()); })
 
+// A sum on the device would not round each term, and an exception would skip its read-back.
+// CHECK-LABEL: double sums(
+// CHECK-NOT: RunningSum
+// CHECK: rounds += loss.item<int>();
+// CHECK-NOT: RunningSum
+// CHECK: throws += loss.item<double>();
+
 // CHECK-DAG: was not fixed: the model keeps a tensor
 // CHECK-DAG: was not fixed: code behind an inactive #if uses the tensor 'x'
 // CHECK-DAG: was not fixed: a view is written to
 // CHECK-DAG: was not fixed: the model looks at a tensor's strides
 // CHECK-DAG: was not fixed: a 'goto' may leave the loop
-// CHECK-DAG: was not fixed: an exception or a lambda's 'return' may leave the loop
-// CHECK-DAG: was not fixed: each value may be rounded as it is read
-// CHECK-DAG: was not fixed: a macro that is switched off is given the sum
+// CHECK-DAG: was not fixed: a macro that is switched off is given 'traces'
 
 //--- main.cpp
 #include "training.h"

@@ -21,16 +21,15 @@
 // CHECK-NEXT: trainlint::RunningSum total_on_device;
 // CHECK:      total_on_device.add(loss, 1.0 / (step + 1));
 
-// CHECK-LABEL: void left_alone(
-// CHECK-NOT:  trainlint::
+// CHECK-LABEL: void not_summed(
+// CHECK-NOT:  RunningSum
+// CHECK:      reads.later([&, loss = reads.fetch(loss)] {
+// CHECK-NEXT: rounded += loss.item<double>();
+// CHECK-NOT:  RunningSum
 // CHECK: sync-in-step was not fixed: the norm that it returns is used
-// CHECK: sync-in-step was not fixed: the sum is used on every step
-// CHECK: sync-in-step was not fixed: each value is rounded
-// CHECK: sync-in-step was not fixed: the sum is also known by another name
-// CHECK: sync-in-step was not fixed: the sum is not a local variable
-// CHECK: sync-in-step was not fixed: the sum is also known by another name
-// CHECK: sync-in-step was not fixed: a pragma applies
-// CHECK: fixed 4 findings
+// CHECK-COUNT-2: sync-in-step was not fixed: code that cannot be put off shares a variable
+// CHECK-COUNT-2: sync-in-step was not fixed: a pragma applies
+// CHECK: fixed 6 findings
 
 //--- main.cpp
 #include "training.h"
@@ -72,7 +71,7 @@ void without_braces() {
   TORCH_CHECK(total > 0);
 }
 
-void left_alone(double& outside) {
+void not_summed(double& outside) {
   nn::Linear model(32, 32);
   auto optimizer = prepare(model);
   double shown = 0, captured = 0;
@@ -111,5 +110,5 @@ void with_a_pragma() {
 
 int main() {
   double total = 0;
-  sums(), without_braces(), left_alone(total), with_a_pragma();
+  sums(), without_braces(), not_summed(total), with_a_pragma();
 }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <stdexcept>
 #include <thread>
+#include <vector>
 
 #include "cases.h"
 
@@ -21,6 +22,27 @@ inline torch::nn::Sequential make_model() {
 inline Tensor make_images() {
   torch::manual_seed(1);
   return torch::randn({4, 3, 6, 6}).to(test_device());
+}
+
+CASE(late_reads_see_each_value_as_it_was_in_order) {
+  constexpr int kSteps = 40;
+  std::vector<float> seen;
+  Tensor count = torch::zeros({}, test_device());
+  const Tensor load = torch::randn({256, 256}, test_device());
+  {
+    trainlint::LateReads reads;
+    for (int step = 0; step < kSteps; ++step) {
+      count += 1 + (load.mm(load).sum() * 0);
+      reads.later([&, value = reads.fetch(count)] { seen.push_back(value.item<float>()); });
+      const auto done = static_cast<int>(seen.size());
+      EXPECT(done <= step && done > step - 8);
+      if (step != kSteps / 2) continue;
+      reads.finish();
+      EXPECT(seen.size() == static_cast<size_t>(step) + 1);
+    }
+  }
+  EXPECT(seen.size() == kSteps);
+  for (size_t i = 0; i < seen.size(); ++i) EXPECT(seen[i] == static_cast<float>(i + 1));
 }
 
 CASE(autocast_nests_and_restores) {

@@ -1,10 +1,12 @@
-// The analyzer knows the header only by reading it, so a renamed copy does as well.
+// The analyzer does not go by the name of the header or its namespace, so a renamed copy does as well.
 // RUN: rm -rf %t && split-file --leading-lines %s %t && cd %t && touch .trainlint.yaml
 // RUN: sed 's/trainlint/aid/g; s/Autocast/Mixed/g; s/RunningMean/Meter/g; s/clip_grad_norm_/limit/g' \
 // RUN:   %checkout/rules/remedies/trainlint_remedies.h > aid.h
 // RUN: %trainlint --strict right.cpp | count 0
 // RUN: %trainlint --strict fast.cpp | count 0
 // RUN: %exits 1 %trainlint careless.cpp | FileCheck %s --check-prefix=FAST --implicit-check-not=warning: --implicit-check-not=error:
+// RUN: %exits 1 %trainlint --select=default,speed scaled.cpp 2>&1 | FileCheck %s --check-prefix=SCALED --implicit-check-not=warning: --implicit-check-not=advice:
+// RUN: %trainlint --ignore=per-parameter-loop right.cpp 2>&1 | grep "note: 2 chances to run faster; '--select=speed' lists them"
 // RUN: %exits 1 %trainlint wrong.cpp | FileCheck %s --implicit-check-not=warning: --implicit-check-not=error:
 
 //--- right.cpp
@@ -95,5 +97,25 @@ int main() {
     optimizer.step();
     // FAST: careless.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}}[sync-in-step]
     std::cout << loss.item<float>();
+  }
+}
+
+//--- scaled.cpp
+#include "aid.h"
+int main() {
+  torch::nn::Sequential model(torch::nn::Conv2d(64, 64, 3), torch::nn::Conv2d(64, 64, 3));
+  model->to(torch::kCUDA);
+  aid::FusedAdam optimizer(model->parameters(), 0.1);
+  aid::GradScaler scaler;
+  for (int step = 0; step < 100; ++step) {
+    const auto batch = torch::randn({8, 64, 8, 8}, torch::kCUDA);
+    // SCALED-DAG: scaled.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}}[conv-not-channels-last]
+    const auto output = aid::autocast([&] { return aid::graphed(model)(batch); }, torch::kHalf);
+    optimizer.zero_grad();
+    scaler.scale(output.mean()).backward();
+    // SCALED-DAG: scaled.cpp:[[@LINE+1]]:{{.*}} error: {{.*}}[clip-before-unscale]
+    torch::nn::utils::clip_grad_value_(model->parameters(), 1.0);
+    scaler.step(optimizer);
+    scaler.update();
   }
 }

@@ -14,14 +14,13 @@ Operations between(const Facts& facts, Tick begin, Tick end) {
           std::ranges::upper_bound(all.begin() + 1, all.end(), end, {}, &Operation::tick)};
 }
 
-/// The scope of the call itself; 0 for a layer that is applied to loose parameters.
+}  // namespace
+
 ScopeId own_scope(const Facts& facts, const ModelCall& call) {
   ScopeId id = call.layers.front()->scope;
   while (id > call.scope && facts.scope(id).parent != call.scope) id = facts.scope(id).parent;
   return id != call.scope ? id : 0;
 }
-
-}  // namespace
 
 Operations operations_in(const Facts& facts, ScopeId scope) {
   const Scope& span = facts.scope(scope);

@@ -10,6 +10,9 @@ namespace trainlint::analysis {
 
 using Operations = std::ranges::subrange<std::deque<Operation>::const_iterator>;
 
+/// The scope of the call itself; 0 for a layer that is applied to loose parameters.
+ScopeId own_scope(const Facts& facts, const ModelCall& call);
+
 /// Everything that runs in the scope, nested loops included.
 Operations operations_in(const Facts& facts, ScopeId scope);
 Operations operations_in(const Facts& facts, const ModelCall& call);

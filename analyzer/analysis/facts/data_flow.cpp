@@ -33,32 +33,6 @@ llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
   return uploads;
 }
 
-llvm::DenseSet<const Operation*> invariant_operations(const Facts& facts, const BatchLoop& step) {
-  llvm::DenseSet<const Operation*> invariant;
-  const Tick begin = facts.scope(step.scope).begin;
-  const auto is_overwritten = [&](const Operation& source) {
-    bool overwritten = false;
-    facts.follow(source, [&](const Operation& user) {
-      overwritten = overwritten ||
-                    ((user.is_in_place || user.kind == OpKind::kRawAccess) && user.tick > begin);
-      return user.does(Work::kView);
-    });
-    return overwritten;
-  };
-  const auto is_fixed = [&](OpId id) {
-    const Operation& source = facts.operation(id);
-    return source.tick < begin ? !is_overwritten(source) : invariant.contains(&source);
-  };
-  for (const Operation* operation : step.operations) {
-    if (operation->computation().has_fixed_arguments && !operation->has(torch::kRandom) &&
-        !operation->is_in_place && !operation->operands.empty() &&
-        llvm::all_of(operation->operands, is_fixed) && !is_overwritten(*operation)) {
-      invariant.insert(operation);
-    }
-  }
-  return invariant;
-}
-
 bool is_differentiated(const Facts& facts, const Operation& source) {
   bool found = false;
   facts.follow(source, [&](const Operation& user) {

@@ -11,9 +11,6 @@ namespace trainlint::analysis {
 llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
                                                        const Operation& factory);
 
-/// The step's operations whose result is the same on every pass.
-llvm::DenseSet<const Operation*> invariant_operations(const Facts& facts, const BatchLoop& step);
-
 /// Whether `backward` or `autograd::grad` is given something computed from the result.
 bool is_differentiated(const Facts& facts, const Operation& source);
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/module_calls.h"
+#include "analyzer/analysis/models/remedies.h"
 #include "analyzer/analysis/models/tensors.h"
 
 namespace trainlint::analysis {
@@ -27,6 +28,7 @@ CallRole role_of(const ir::Function& function, const Object* receiver) {
 
 Value Interpreter::invoke(FunctionRef function, const Value& self,
                           llvm::ArrayRef<Operand> arguments) {
+  if (Modelled result = call_remedy(*this, function, self, arguments)) return *result;
   if (skips(function, self, arguments)) return skip_call(function, self, arguments);
   if (entered_.insert(function.entity).second) recorder.run().entered.push_back(function);
   return activate({.unit = function.unit, .function = function.entity, .self = self},

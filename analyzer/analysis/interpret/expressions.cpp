@@ -26,6 +26,7 @@ Operand Interpreter::operand(const ir::Node& node) {
   if (node.type != 0 || result.type == nullptr) result.type = &type_of(node.type);
   if (result.value.is<Unknown>()) result.value = adapt_to_library_type({}, *result.type);
   heap.settle(result.value);
+  if (!recorder.is_exploring()) note_host_events(node, result);
   return result;
 }
 

@@ -172,6 +172,11 @@ class Interpreter final : private Context {
   /// Treats the call as unread code.
   Value skip_call(FunctionRef function, const Value& self, llvm::ArrayRef<Operand> arguments);
 
+  // host_events.cpp
+  /// Writes down what the node did on the host, once it has been evaluated.
+  void note_host_events(const ir::Node& node, const Operand& result);
+  void note_access(HostAct act, const ir::Node& name, const Operand& operand);
+
   // objects.cpp
   Value construction(const ir::Node& node, const ir::Type& type);
   Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments) override;
@@ -203,6 +208,7 @@ class Interpreter final : private Context {
   bool in_phase_ = false;  ///< Inside a loop over phases, whose every pass is recorded.
   size_t effort_left_;
   llvm::DenseMap<const ir::Node*, CellId> statics_;
+  llvm::DenseMap<const ir::Node*, Operand> named_;  ///< What each name last stood for.
   llvm::DenseMap<const ir::Class*, Value> outside_objects_;
   llvm::DenseSet<const ir::Function*> entered_;
   std::unordered_map<size_t, Summary> summaries_;

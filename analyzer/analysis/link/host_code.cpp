@@ -2,10 +2,13 @@
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/analysis/conventions.h"
+#include "analyzer/analysis/link/host_acts.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
+#include "analyzer/torch/operators.h"
 #include "analyzer/torch/runtime.h"
 
 namespace trainlint::analysis {
@@ -50,28 +53,92 @@ llvm::ArrayRef<ir::Node> written_by(const ir::Node& node) {
   return llvm::ArrayRef(node.children).take_front(writes ? 1 : 0);
 }
 
-void note_effects(FunctionRef function, HostEffects& effects) {
-  llvm::SmallDenseSet<uint32_t> statics;
-  walk_function(*function.entity, [&](const ir::Node& node) {
-    const auto note = [&](Site& first, bool applies) {
-      if (applies && first.node == nullptr) first = {function.unit, function.entity, &node, &node};
-    };
-    const ir::Type& type = function.unit->types[node.type];
-    const bool is_outside = node.has(ir::kLibrary) || node.has(ir::kUnresolved);
-    const bool names_it = (node.kind == Kind::kCall || node.kind == Kind::kGlobal) && is_outside &&
-                          !torch::is_libtorch_name(node.name);
-    if (node.kind == Kind::kDeclare && node.has(ir::kStatic)) statics.insert(node.slot());
-    note(effects.prints, names_it && (follows(node.name, Convention::kPrints) ||
-                                      has_word(node.name, MacroWord::kLogs)));
-    note(effects.draws_random,
-         (names_it && follows(node.name, Convention::kDrawsRandom)) ||
-             (type.is_library && follows(type.name, Convention::kDrawsRandom)));
-    if (!assigns(node)) return;
-    const ir::Node& root = root_of(node.children[0]);
-    note(effects.writes_state, root.kind == Kind::kThis || root.kind == Kind::kGlobal ||
-                                   (root.kind == Kind::kLocal && statics.contains(root.slot())));
-  });
+/// Whether the node runs unread code, given that no definition of a callee was found.
+bool is_unread(const ir::Node& node) {
+  const bool calls =
+      node.kind == Kind::kCall || node.kind == Kind::kMethodCall || node.kind == Kind::kFunction;
+  return node.kind == Kind::kLost || (calls && !node.has(ir::kLibrary));
 }
+
+/// Gathers what one function's or lambda's own text shows.
+class EffectSearch {
+ public:
+  EffectSearch(const Site& code, HostEffects& effects) : code_(code), effects_(effects) {}
+
+  void visit(const ir::Node& node) {
+    if (node.kind == Kind::kDeclare) locals_[node.slot()] = &node;
+    if (node.kind == Kind::kGlobal) effects_.globals.insert(node.name);
+    const std::optional<HostAct> act = act_of(*code_.unit, node);
+    note(effects_.prints, node, act == HostAct::kPrints);
+    note(effects_.draws_random, node, act == HostAct::kDrawsRandom);
+    note(effects_.draws_from_c, node,
+         node.kind == Kind::kCall &&
+             (act == HostAct::kDrawsRandom || node.name.starts_with("cv::rand") ||
+              node.name == "cv::theRNG"));
+    for (const ir::Node* name : names_written_by(*code_.unit, node)) note_write(node, *name);
+    if (node.kind == Kind::kAssign) note_tensor_write(node, node.children[0]);
+    if (node.kind != Kind::kCall && node.kind != Kind::kMethodCall) return;
+    const std::string_view leaf = torch::leaf_of(node.name);
+    const std::string& home = node.kind == Kind::kCall ? node.name : node.owner;
+    if (torch::is_libtorch_name(home)) {
+      const torch::Operator* op = torch::find_operator(leaf);
+      note(effects_.draws_tensors, node, op != nullptr && op->has(torch::kRandom));
+      if (torch::is_in_place_form(leaf) && !node.children.empty()) {
+        note_tensor_write(node, node.children[0]);
+      }
+    } else if (node.has(ir::kLibrary)) {
+      const bool is_known = home.starts_with("std::") || home.starts_with("__") ||
+                            home.starts_with("cv::") || home.find("::") == std::string::npos;
+      note(effects_.calls_foreign, node,
+           !is_known || torch::is_one_of(leaf, "imshow waitKey strtok localtime srand"));
+    }
+  }
+
+ private:
+  void note(Site& first, const ir::Node& node, bool applies) const {
+    if (applies && first.node == nullptr) first = {code_.unit, code_.function, &node, &node};
+  }
+
+  void note_write(const ir::Node& node, const ir::Node& name) {
+    const ir::Node& root = root_of(name);
+    if (root.kind == Kind::kGlobal && root.has(ir::kLibrary)) return;
+    if (root.kind != Kind::kLocal) {
+      const bool is_being_built = root.kind == Kind::kThis && code_.function != nullptr &&
+                                  code_.function->role == ir::FunctionRole::kConstructor;
+      note(effects_.writes_state, node, !is_being_built);
+      return;
+    }
+    // What has no declaration here was captured.
+    const ir::Node* local = locals_.lookup(root.slot());
+    note(effects_.writes_state, node, local == nullptr || local->has(ir::kStatic));
+    if (local == nullptr) return;
+    const ir::Type& type = code_.unit->types[local->type];
+    note(effects_.writes_shared, node, type.is_reference || type.wrapper == ir::Wrapper::kPointer);
+  }
+
+  void note_tensor_write(const ir::Node& node, const ir::Node& target) {
+    const ir::Node* name = name_in(target);
+    if (name == nullptr || code_.unit->types[name->type].kind != TypeKind::kTensor ||
+        (name == &target && node.name == "=")) {
+      return;
+    }
+    // A copy of a tensor shares its elements.
+    const ir::Node* local = name->kind == Kind::kLocal ? locals_.lookup(name->slot()) : nullptr;
+    if (local != nullptr && !local->children.empty() && local->children[0].has(ir::kCopy)) {
+      name = local->children[0].children.data();
+    }
+    const ir::Node& root = root_of(*name);
+    const ir::Node* own = root.kind == Kind::kLocal ? locals_.lookup(root.slot()) : nullptr;
+    const bool is_lasting =
+        root.kind == Kind::kThis || root.kind == Kind::kGlobal ||
+        (root.kind == Kind::kLocal && (own == nullptr || own->has(ir::kStatic)));
+    note(effects_.writes_shared, node, is_lasting);
+  }
+
+  Site code_;
+  HostEffects& effects_;
+  llvm::DenseMap<uint32_t, const ir::Node*> locals_;
+};
 
 }  // namespace
 
@@ -180,9 +247,7 @@ const std::vector<FunctionRef>& HostCode::callees_of(FunctionRef function) {
   walk_function(*function.entity, [&](const ir::Node& node) {
     const size_t known = callees.size();
     add_callees(*function.unit, node, callees);
-    const bool is_unread = (node.kind == Kind::kCall || node.kind == Kind::kMethodCall) &&
-                           !node.has(ir::kLibrary) && callees.size() == known;
-    if ((is_unread || node.kind == Kind::kLost) && body.unread_call.node == nullptr) {
+    if (is_unread(node) && callees.size() == known && body.unread_call.node == nullptr) {
       body.unread_call = {function.unit, function.entity, &node, &node};
     }
   });
@@ -234,14 +299,51 @@ bool HostCode::is_skippable(FunctionRef function) {
   return *body.is_skippable;
 }
 
-HostEffects HostCode::effects_of(FunctionRef function) {
-  HostEffects effects;
+void HostCode::add_effects(FunctionRef function, HostEffects& effects) {
   for_each_reached(function, [&](FunctionRef reached) {
-    note_effects(reached, effects);
+    EffectSearch search({reached.unit, reached.entity}, effects);
+    walk_function(*reached.entity, [&](const ir::Node& node) { search.visit(node); });
     callees_of(reached);
     if (effects.calls_unread.node == nullptr) effects.calls_unread = body_of(reached).unread_call;
     return true;
   });
+}
+
+HostEffects HostCode::effects_of(FunctionRef function) {
+  HostEffects effects;
+  add_effects(function, effects);
+  return effects;
+}
+
+HostEffects HostCode::effects_of(llvm::ArrayRef<ClassRef> classes, std::string_view methods,
+                                 llvm::ArrayRef<Site> callables) {
+  HostEffects effects;
+  std::vector<FunctionRef> functions;
+  for (const ClassRef record : classes) {
+    const size_t known = functions.size();
+    std::vector<ClassRef> lineage = {record};
+    for (size_t next = 0; next < lineage.size(); ++next) {
+      llvm::append_range(lineage, resolver_.bases(lineage[next]));
+      for (const llvm::StringRef method : llvm::split(methods, ' ')) {
+        llvm::append_range(functions, resolver_.overloads(lineage[next]->name + "::" + method.str(),
+                                                          {}, *lineage[next].unit));
+      }
+    }
+    static const ir::Node nowhere;
+    if (functions.size() == known) effects.calls_unread = {record.unit, nullptr, nullptr, &nowhere};
+  }
+  for (const Site& callable : callables) {
+    EffectSearch search(callable, effects);
+    ir::walk(*callable.node, [&](const ir::Node& node) {
+      search.visit(node);
+      const size_t known = functions.size();
+      add_callees(*callable.unit, node, functions);
+      if (is_unread(node) && functions.size() == known) {
+        effects.calls_unread = {callable.unit, callable.function, &node, &node};
+      }
+    });
+  }
+  for (const FunctionRef function : functions) add_effects(function, effects);
   return effects;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringSet.h>
 
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -14,9 +16,14 @@ namespace trainlint::analysis {
 /// it does so, and has no node if there is none.
 struct HostEffects {
   Site prints;
-  Site writes_state;  ///< A member, a global or a static variable.
+  Site writes_state;   ///< A member, a global or a static variable.
+  Site writes_shared;  ///< Through a reference or a pointer, or into a member's tensor.
   Site draws_random;
-  Site calls_unread;  ///< A function of the project whose definition was not read.
+  Site draws_from_c;  ///< From `rand` or its kin, whose state is the process's.
+  Site draws_tensors;
+  Site calls_unread;          ///< A function of the project whose definition was not read.
+  Site calls_foreign;         ///< A library of which nothing is known.
+  llvm::StringSet<> globals;  ///< All that it names.
 };
 
 /// Tells, without running it, the code that has nothing to do with tensors, models, clocks or
@@ -35,6 +42,9 @@ class HostCode {
   bool is_plain(ClassRef record);
 
   HostEffects effects_of(FunctionRef function);
+  /// Of these methods of some classes and their bases, and of some lambdas and functions.
+  HostEffects effects_of(llvm::ArrayRef<ClassRef> classes, std::string_view methods,
+                         llvm::ArrayRef<Site> callables);
   /// The places where the function or its callees may change a global variable.
   const std::vector<Site>& written_globals(FunctionRef function);
 
@@ -56,6 +66,7 @@ class HostCode {
   const std::vector<FunctionRef>& callees_of(FunctionRef function);
   void add_callees(const ir::Unit& unit, const ir::Node& node, std::vector<FunctionRef>& callees);
   void add_lifetime(ClassRef record, std::vector<FunctionRef>& callees, int depth);
+  void add_effects(FunctionRef function, HostEffects& effects);
   bool leads_to_host_code_alone(FunctionRef function);
   /// Visits the function and all that it may call, each once, for as long as `visit` says so.
   void for_each_reached(FunctionRef function, llvm::function_ref<bool(FunctionRef)> visit);

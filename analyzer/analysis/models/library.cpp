@@ -5,6 +5,7 @@
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/modules.h"
 #include "analyzer/analysis/models/optimizers.h"
+#include "analyzer/analysis/models/remedies.h"
 #include "analyzer/analysis/models/runtime.h"
 #include "analyzer/analysis/models/serialization.h"
 #include "analyzer/analysis/models/standard_functions.h"
@@ -70,6 +71,7 @@ Value call_libtorch_function(Context& context, const Call& call) {
 Modelled call_object_method(Context& context, ObjectId id, const Call& call) {
   const Object& object = context.heap[id];
   Modelled result = call_autograd_context_method(context, id, call);
+  if (!result) result = call_graphed(context, id, call);
   if (!result && object.module()) result = call_module_method(context, call);
   if (!result && torch::is_optimizer_class(object.library_class)) {
     result = call_optimizer_method(context, id, call);
@@ -80,8 +82,7 @@ Modelled call_object_method(Context& context, ObjectId id, const Call& call) {
     return call.self.value;
   }
   if (!result && call.name == "map" && object.library_class.starts_with("torch::data::")) {
-    context.heap.field(id, kTransformed);
-    return call.self.value;
+    return add_transform(context, call);
   }
   const bool is_wrapped =
       call.self.type != nullptr && call.self.type->wrapper == ir::Wrapper::kOptional;

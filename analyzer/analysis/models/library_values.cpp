@@ -68,6 +68,7 @@ Value construct_library_value(Context& context, const ir::Type& type,
     if (arguments.size() == 1 && first.is<Objects>()) return context.heap.copy(first);
     return make_example(context, first, arguments.size() > 1 ? arguments[1].value : Value{});
   }
+  if (Modelled dataset = make_library_dataset(context, name)) return *dataset;
   if (name == "torch::optim::OptimizerParamGroup") return first;
   if (torch::find_module(name) || torch::is_optimizer_class(name) ||
       torch::is_settings_class(name) || torch::find_guard(name)) {

@@ -90,6 +90,7 @@ uint32_t size_argument(Context& context, ObjectId layer, size_t index) {
 void note_module_call(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   auto& scope = context.recorder.scope(context.recorder.scope()).kind.get<CallScope>();
   scope.module = id;
+  scope.first_cell = context.store.next_cell();
   scope.in_eval_mode = context.store.read(context.heap.module(id).training).constant() == 0;
   const auto is_nchw = [](const Tensor& input) { return input.layout == Layout::kContiguous; };
   const llvm::SmallVector<Tensor, 4> inputs = tensors_in(context, arguments);

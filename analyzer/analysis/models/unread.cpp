@@ -74,6 +74,7 @@ void forget_receiver(Context& context, const Value& self, std::string_view signa
 
 Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operand> operands,
                   const ir::Type* result) {
+  context.recorder.note_host(HostAct::kRunsUnread);
   llvm::SmallVector<Tensor, 4> tensors = tensors_in(context, operands);
   const bool has_data = !tensors.empty();
   for (const Operand& operand : operands) {

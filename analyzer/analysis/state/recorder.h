@@ -84,6 +84,10 @@ class Recorder {
   OpId note(OpKind kind, ObjectId subject = 0) {
     return record({.kind = kind, .detail = OnObject{subject}}, Launch::kNone);
   }
+  void note_host(HostAct act) {
+    if (is_exploring() || site.node == nullptr) return;
+    run_.host_events.push_back({act, site, scope_, tick()});
+  }
   void set_cache(CastCache state) { set(Mode::kCache, Value::number(static_cast<double>(state))); }
   /// Changes the queue as `before` became `after` in an earlier call.
   void replay(const Queue& before, const Queue& after);

@@ -5,6 +5,8 @@
 
 #include "analyzer/analysis/link/entry_points.h"
 #include "analyzer/analysis/link/host_code.h"
+#include "analyzer/analysis/state/built.h"
+#include "analyzer/analysis/state/host_event.h"
 #include "analyzer/analysis/state/operation.h"
 #include "analyzer/analysis/state/scope.h"
 #include "analyzer/analysis/state/value.h"
@@ -80,6 +82,10 @@ struct Run {
   std::vector<FunctionRef> entered;
   std::vector<Visit> visits;
   std::vector<SkippedCall> skipped_calls;
+  std::vector<HostEvent> host_events;
+  std::vector<Capture> captures;
+  std::vector<BuiltOptimizer> optimizers;
+  std::vector<BuiltLoader> loaders;
 
   Dtype default_dtype = Dtype::kFloat;
   bool uses_gpu = false;

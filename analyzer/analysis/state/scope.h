@@ -23,6 +23,7 @@ struct CallScope {
   ObjectId module = 0;         ///< The receiver, if that is a module.
   bool in_eval_mode = false;   ///< Of that module.
   bool takes_nchw = false;     ///< None of that module's inputs is channels-last.
+  CellId first_cell = 0;       ///< For a module's call: earlier cells outlive it.
 };
 
 /// What the passes of a loop are.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
+#include <string_view>
+
+#include "rules/rule_list.h"
 
 namespace trainlint::probe {
 namespace {
@@ -28,24 +30,25 @@ constexpr std::array kTable = {
     Entry{"loader-no-workers", judge_loader_no_workers},
     Entry{"eval-without-no-grad", judge_eval_without_no_grad},
     Entry{"graph-retained-across-steps", judge_graph_retained_across_steps},
-};
-
-// Rules that the linter does not have yet. Move a row up when it gets its rule.
-constexpr std::array kAwaitingRules = {
     Entry{"unfused-optimizer", judge_unfused_optimizer},
     Entry{"missing-cuda-graph", judge_missing_cuda_graph},
     Entry{"per-parameter-loop", judge_per_parameter_loop},
     Entry{"hand-written-attention", judge_hand_written_attention},
 };
 
+#define TRAINLINT_NAME(record, name, folder) name,
+constexpr auto kRuleNames =
+    std::to_array<std::string_view>({TRAINLINT_FOR_EACH_RULE(TRAINLINT_NAME)});
+#undef TRAINLINT_NAME
+
+constexpr bool names_a_rule(const Entry& entry) {
+  return std::ranges::find(kRuleNames, entry.rule) != kRuleNames.end();
+}
+static_assert(std::ranges::all_of(kTable, names_a_rule), "a verdict is for no rule of the linter");
+
 Entry entry_for(std::string_view rule) {
-  for (const auto table :
-       {std::span<const Entry>(kTable), std::span<const Entry>(kAwaitingRules)}) {
-    if (const auto entry = std::ranges::find(table, rule, &Entry::rule); entry != table.end()) {
-      return *entry;
-    }
-  }
-  return {};
+  const auto* entry = std::ranges::find(kTable, rule, &Entry::rule);
+  return entry != kTable.end() ? *entry : Entry{};
 }
 
 }  // namespace

@@ -107,6 +107,7 @@ add_library(probe_launcher STATIC
   launcher/child.cpp
   launcher/diagnosis.cpp
   launcher/power_meter.cpp
+  launcher/quiet_run.cpp
   launcher/raw_log.cpp
   launcher/record.cpp
   launcher/requirements.cpp

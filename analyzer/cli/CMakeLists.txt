@@ -1,7 +1,7 @@
 add_executable(trainlint
   doctor_command.cpp fix_notices.cpp idle_options.cpp lint_command.cpp main.cpp manual.cpp
-  options.cpp probe_verdicts.cpp rule_commands.cpp terminal.cpp)
-target_link_libraries(trainlint PRIVATE trainlint_fix trainlint_lsp probe_launcher)
+  optimize_command.cpp options.cpp probe_verdicts.cpp rule_commands.cpp terminal.cpp)
+target_link_libraries(trainlint PRIVATE trainlint_lsp trainlint_optimize)
 add_dependencies(trainlint trainlint-worker)
 
 # The man page and the completion scripts come from the program's own table of options.

@@ -6,6 +6,7 @@
 #include "analyzer/cli/terminal.h"
 #include "analyzer/fix/build_safety.h"
 #include "analyzer/ir/dump.h"
+#include "analyzer/optimize/workspace.h"
 #include "analyzer/project/configuration.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/ci_formats.h"
@@ -71,13 +72,19 @@ Report lint(pipeline::Request request, const Options& options) {
   fix::Projects projects(request);
   Report report = fix::lint_with_buildable_fixes(request, projects);
   report.unknown_sources = unknown_sources(request, projects);
+  if (std::ranges::any_of(request.paths, [&](const std::string& path) {
+        return optimize::may_hold_a_trial(paths::join(request.working_folder, path));
+      })) {
+    report.notices.emplace_back(
+        "the sources hold a trial of 'trainlint optimize'; if that was killed, run it again to "
+        "restore them");
+  }
   return report;
 }
 
 void complete_request(Options& options) {
   pipeline::Request& request = options.request;
-  request.working_folder = working_folder();
-  request.parsing.installation = project::Installation::of_this_program();
+  locate(request);
   if (options.dump_ir) request.on_unit = [](auto& unit) { print(dump_unit(unit)); };
 }
 
@@ -202,6 +209,11 @@ int explain_line(const Options& options) {
 }
 
 }  // namespace
+
+void locate(pipeline::Request& request) {
+  request.working_folder = working_folder();
+  request.parsing.installation = project::Installation::of_this_program();
+}
 
 int run_lint(Options options) {
   check_fix_options(options);

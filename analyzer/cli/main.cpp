@@ -17,6 +17,8 @@ int run(const Options& options) {
     case Command::kLint:
     case Command::kConfirm:
       return run_lint(options);
+    case Command::kOptimize:
+      return run_optimize(options);
     case Command::kRules:
       return list_rules(options);
     case Command::kExplain:

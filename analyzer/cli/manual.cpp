@@ -51,7 +51,8 @@ std::string man_page(const Program& program) {
   page += fmt::format(
       ".SH DESCRIPTION\n{}\nIt analyzes the whole project around each PATH, and reports what "
       "touches "
-      "PATH.\nIt needs no GPU and no build, and runs none of the project's code.\n.SH OPTIONS\n",
+      "PATH.\nLinting needs no GPU and no build, and runs none of the project's code.\n"
+      "confirm and optimize run the commands that you give them.\n.SH OPTIONS\n",
       program.purpose);
   for (const Option& option : all_options(program)) page += entry(synopsis(option), option.help);
   page += ".SH RULES\n";

@@ -109,6 +109,44 @@ std::vector<Option> confirm_options(Options& o) {
   return options;
 }
 
+double seconds_from_minutes(Value text) {
+  constexpr double kMostMinutes = 10'000;
+  double minutes = 0;
+  const bool is_valid = llvm::to_float(text, minutes) && minutes > 0 && minutes <= kMostMinutes;
+  if (!is_valid) throw Error("expected minutes, such as 10 or 2.5, not '{}'", text);
+  return minutes * 60;
+}
+
+std::vector<Option> optimize_options(Options& o) {
+  using optimize::Precision;
+  std::vector<Option> options = {
+      {"--build", "", "COMMAND", "The shell command that builds the program",
+       [&](Value v) { o.optimize.build = v; }},
+      {"--apply", "", "", "Leave the changes in the sources",
+       [&](Value) { o.optimize.apply = true; }},
+      {"--patch", "", "FILE", "Where to write the changes (default: trainlint.patch)",
+       [&](Value v) { o.optimize.patch = v; }},
+      {"--precision", "", "keep|tf32|bf16", "The lowest precision to try (default: bf16)",
+       [&](Value v) {
+         o.optimize.precision = v == "keep"   ? Precision::kKeep
+                                : v == "tf32" ? Precision::kTf32
+                                              : Precision::kBf16;
+       }},
+      {"--budget", "", "MINUTES",
+       "Take at most this long (default: about 5, more if builds are slow)",
+       [&](Value v) { o.optimize.budget_seconds = seconds_from_minutes(v); }},
+      {"--format", "", "text|json|html", "How the result is printed (default: text)",
+       [&](Value v) { o.format = v; }},
+  };
+  const auto shared = {"--select",     "--ignore",       "--config",    "--build-dir",
+                       "--libtorch",   "--jobs",         "--cache-dir", "--cache-size",
+                       "--time-limit", "--memory-limit", "--boundary"};
+  for (Option& option : confirm_options(o)) {
+    if (llvm::is_contained(shared, option.name)) options.push_back(std::move(option));
+  }
+  return options;
+}
+
 std::vector<Option> common_options(Options& o) {
   return {
       {"--color", "", "auto|always|never", "Colour in text (default: auto)",
@@ -145,6 +183,12 @@ std::vector<command_line::Command> commands(Options& o) {
        .operands = Operands::kThenSeparator,
        .options = confirm_options(o),
        .accept = chooses(Command::kConfirm, o, o.record.command)},
+      {.name = "optimize",
+       .arguments = "[options] PATH... --build=COMMAND -- COMMAND...",
+       .help = "Try the fixes, and keep those that measurably help",
+       .operands = Operands::kThenSeparator,
+       .options = optimize_options(o),
+       .accept = chooses(Command::kOptimize, o, o.optimize.command)},
       {.name = "rules",
        .help = "List the rules",
        .operands = Operands::kThenSeparator,
@@ -180,7 +224,8 @@ command_line::Program describe_program(Options& options) {
           .purpose = "Finds what makes LibTorch C++ training slow or wrong.",
           .exit_codes =
               "0 for nothing at or above --fail-on, 1 for findings, 2 for a wrong call or a file "
-              "that\ncould not be analyzed.",
+              "that\ncould not be analyzed. optimize exits 0 when it has measured, and 2 when it "
+              "could not.",
           .commands = commands(options),
           .options = common_options(options)};
 }

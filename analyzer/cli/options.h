@@ -6,13 +6,23 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/optimize/settings.h"
 #include "analyzer/pipeline/lint.h"
 #include "runtime_probe/cli/command_line.h"
 #include "runtime_probe/launcher/record.h"
 
 namespace trainlint::cli {
 
-enum class Command : uint8_t { kLint, kConfirm, kRules, kExplain, kDoctor, kGenerate, kPrint };
+enum class Command : uint8_t {
+  kLint,
+  kConfirm,
+  kOptimize,
+  kRules,
+  kExplain,
+  kDoctor,
+  kGenerate,
+  kPrint
+};
 
 struct Options {
   Command command = Command::kLint;
@@ -25,6 +35,7 @@ struct Options {
   std::string trace;
   std::optional<double> min_saving;  ///< A share of the step.
   probe::RecordOptions record;       ///< For `confirm`.
+  optimize::Settings optimize;
   std::string new_baseline;
   std::string generated;
   std::string printed;  ///< The help or the version.

@@ -68,6 +68,12 @@ class Replacement {
 
 }  // namespace
 
+void replace_file(const std::string& path, const std::string& bytes) {
+  Replacement replacement;
+  replacement.add(path, bytes);
+  replacement.commit();
+}
+
 bool EditedFiles::remember(const std::string& path) {
   return !originals_.contains(path) && originals_.emplace(path, bytes_of(path)).second;
 }
@@ -75,6 +81,13 @@ bool EditedFiles::remember(const std::string& path) {
 std::string EditedFiles::encoded(const std::string& path, const std::string& text) const {
   const std::optional<std::string>& bytes = original(path);
   return bytes && text::decode(*bytes) != *bytes ? utf16_like(*bytes, text) : text;
+}
+
+std::string EditedFiles::first_changed() const {
+  for (const auto& [path, bytes] : originals_) {
+    if (bytes_of(path) != bytes) return path;
+  }
+  return {};
 }
 
 std::string EditedFiles::obstacle(const std::string& path) const {

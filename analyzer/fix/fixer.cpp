@@ -43,7 +43,7 @@ class Fixer::Attempt {
   }
 
   [[nodiscard]] Patch patch() const {
-    Patch patch{.texts = present_.draft.texts()};
+    Patch patch{.texts = present_.draft.texts(), .draft = present_.draft};
     for (const auto& [candidate, round] : made_) {
       MadeFix& made = patch.made.emplace_back(MadeFix{candidate});
       for (const Edit& edit : candidate.finding.fix.edits) {

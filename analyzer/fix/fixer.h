@@ -23,6 +23,7 @@ struct Patch {
   UnsavedFiles texts;  ///< Each file that was edited or made.
   std::vector<MadeFix> made;
   std::vector<RefusedFix> refused;  ///< Chosen, but taken back.
+  Draft draft;                      ///< Knows where the text was before.
 };
 
 /// Makes any number of patches for one project, each from the code on disk. It writes nothing:

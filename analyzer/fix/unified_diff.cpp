@@ -80,6 +80,20 @@ std::string spelled(const std::string& name) {
 
 }  // namespace
 
+std::vector<LineEdit> changed_lines(const std::string& before, const std::string& after) {
+  std::vector<LineEdit> edits;
+  size_t offset = 0;
+  for (const Row& row : compare(lines_of(before), lines_of(after))) {
+    if (row.sign != ' ' && (edits.empty() || edits.back().end != offset)) {
+      edits.push_back({offset, offset});
+    }
+    if (row.sign != '+') offset += row.text.size();
+    if (row.sign == '+') edits.back().text += row.text;
+    if (row.sign == '-') edits.back().end = offset;
+  }
+  return edits;
+}
+
 std::string unified_diff(const std::string& name, const std::optional<std::string>& before,
                          const std::string& after) {
   const std::vector<Row> rows = compare(before ? lines_of(*before) : Lines{}, lines_of(after));

@@ -36,8 +36,8 @@ if(TRAINLINT_FIND_CUPTI)
 endif()
 
 add_library(trainlint-collector MODULE
-  cuda_driver.cpp cuda_hooks.cpp model_hooks.cpp recorder.cpp stopwatch.cpp training_hooks.cpp
-  versions.cpp)
+  cuda_driver.cpp cuda_hooks.cpp model_hooks.cpp recorder.cpp stopwatch.cpp
+  tensor_values.cpp training_hooks.cpp trial_hooks.cpp versions.cpp)
 target_link_libraries(trainlint-collector PRIVATE probe_collector_core)
 target_link_options(trainlint-collector PRIVATE LINKER:--no-undefined)
 set(libraries trainlint-collector)

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "runtime_probe/collector/interposing.h"
 #include "runtime_probe/collector/recorder.h"
+#include "runtime_probe/collector/tensor_values.h"
 
 namespace trainlint::probe {
 
@@ -16,11 +18,30 @@ struct TorchDevice {
   int8_t index;
 };
 
+/// A function's result, which is looked at where the function builds it.
+struct Observed {
+  template <typename Call>
+  Observed(const Call& call, void (*look)(const void*)) : result(call()) {
+    look(&result);
+  }
+  Returned result;
+};
+
 namespace {
 
 void note_forward(const void* layer) {
   if (Recorder* recorder = Recorder::active()) {
     recorder->on_forward(layer);
+  }
+}
+
+/// A c10::IValue is a payload and a tag.
+void note_script_output(const void* value) {
+  constexpr uint32_t kTensorTag = 1;
+  uint32_t tag = 0;
+  std::memcpy(&tag, static_cast<const char*>(value) + sizeof(uint64_t), sizeof tag);
+  if (tag == kTensorTag) {
+    note_output(value);
   }
 }
 
@@ -44,11 +65,12 @@ void on_call_near_line(const char* /*symbol*/) {
 
 #define TRAINLINT_LAYER_SYMBOL(layer) "_ZN5torch2nn" layer "7forwardERKN2at6TensorE"
 #define TRAINLINT_HOOK_LAYER(hook, layer)                                    \
-  Returned hook(void* self, void* input) asm(TRAINLINT_LAYER_SYMBOL(layer)); \
-  Returned hook(void* self, void* input) {                                   \
-    static auto* const real = original(hook, TRAINLINT_LAYER_SYMBOL(layer)); \
+  Observed hook(void* self, void* input) asm(TRAINLINT_LAYER_SYMBOL(layer)); \
+  Observed hook(void* self, void* input) {                                   \
+    static auto* const real = reinterpret_cast<Returned (*)(void*, void*)>(  \
+        find_in_libraries(TRAINLINT_LAYER_SYMBOL(layer)));                   \
     note_forward(self);                                                      \
-    return real(self, input);                                                \
+    return {[&] { return real(self, input); }, note_output};                 \
   }
 
 TRAINLINT_HOOK_LAYER(linear_forward, "10LinearImpl")
@@ -62,11 +84,12 @@ TRAINLINT_HOOK_LAYER(embedding_forward, "13EmbeddingImpl")
 #define TRAINLINT_METHOD_SYMBOL(rest) \
   "_ZNK5torch3jit6MethodclESt6vectorIN3c106IValueESaIS4_EERKSt13unordered_mapI" rest
 #define TRAINLINT_HOOK_METHOD(hook, rest)                                                  \
-  Returned hook(void* self, void* inputs, void* named) asm(TRAINLINT_METHOD_SYMBOL(rest)); \
-  Returned hook(void* self, void* inputs, void* named) {                                   \
-    static auto* const real = original(hook, TRAINLINT_METHOD_SYMBOL(rest));               \
+  Observed hook(void* self, void* inputs, void* named) asm(TRAINLINT_METHOD_SYMBOL(rest)); \
+  Observed hook(void* self, void* inputs, void* named) {                                   \
+    static auto* const real = reinterpret_cast<Returned (*)(void*, void*, void*)>(         \
+        find_in_libraries(TRAINLINT_METHOD_SYMBOL(rest)));                                 \
     note_forward(nullptr);                                                                 \
-    return real(self, inputs, named);                                                      \
+    return {[&] { return real(self, inputs, named); }, note_script_output};                \
   }
 
 TRAINLINT_HOOK_METHOD(script_call,

@@ -13,6 +13,8 @@ inline constexpr const char* kDurationVariable = "TRAINLINT_PROBE_DURATION_MS";
 inline constexpr const char* kLeastDurationVariable = "TRAINLINT_PROBE_LEAST_DURATION_MS";
 inline constexpr const char* kStopwatchVariable = "TRAINLINT_PROBE_STOPWATCH";
 inline constexpr const char* kBoundaryVariable = "TRAINLINT_PROBE_BOUNDARY";
+inline constexpr const char* kSeedVariable = "TRAINLINT_PROBE_SEED";
+inline constexpr const char* kValuesVariable = "TRAINLINT_PROBE_VALUES";
 
 inline constexpr const char* kCollectorFile = "libtrainlint-collector.so";
 inline constexpr const char* kTracerFile = "libtrainlint-cupti.so";
@@ -47,6 +49,8 @@ enum class RecordType : uint8_t {
   kNode,     ///< `stack` made an autograd node.
   kMemory,   ///< Bytes in the step that ends: `begin` held now, `end` at most, `size` reserved.
   kLap,      ///< `size` steps took the GPU's clock `end` nanoseconds.
+  kLoss,     ///< The mean of what reached backward(): `begin` holds a double's bits.
+  kOutput,   ///< A layer's result: `begin` and `end` hold the bits of its mean and its deviation.
 };
 
 /// One entry of a log, followed by `payload_bytes` bytes. Names and stacks count from 1.

@@ -33,6 +33,7 @@ class Recorder {
   void on_capture_end();
   void on_cuda_initialized();
 
+  [[nodiscard]] bool is_capturing() const;
   [[nodiscard]] Phase phase() const { return phase_; }
   /// Whether the host's events are wanted now.
   [[nodiscard]] bool is_tracing() const { return !is_stopwatch_ && phase_ != Phase::kWarmup; }
@@ -47,7 +48,6 @@ class Recorder {
   static Recorder* create();
 
   bool open_log();
-  [[nodiscard]] bool is_capturing() const;
   void advance_window();
   bool attach();
   bool start_tracing();

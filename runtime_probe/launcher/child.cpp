@@ -1,6 +1,7 @@
 #include "runtime_probe/launcher/child.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,8 +25,6 @@ using std::chrono::milliseconds;
 using std::chrono::steady_clock;
 
 constexpr std::array kForwarded = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-// Time for a program to write a checkpoint on SIGTERM.
-constexpr std::chrono::seconds kGrace(30);
 
 /// The parent of a live process; nothing for one that has ended.
 std::optional<pid_t> parent_of(pid_t pid) {
@@ -58,6 +57,33 @@ std::vector<pid_t> family_of(pid_t root) {
 
 Child::Child(const std::vector<std::string>& command,
              const std::map<std::string, std::string>& variables, bool output_to_stderr) {
+  sigemptyset(&handled_);
+  for (const int signal : kForwarded) {
+    sigaddset(&handled_, signal);
+  }
+  start(command, variables, [&] {
+    if (output_to_stderr) {
+      dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
+  });
+}
+
+Child::Child(const std::vector<std::string>& command,
+             const std::map<std::string, std::string>& variables,
+             const std::filesystem::path& log) {
+  sigemptyset(&handled_);
+  start(command, variables, [&] {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  });
+}
+
+void Child::start(const std::vector<std::string>& command,
+                  const std::map<std::string, std::string>& variables,
+                  const std::function<void()>& prepare) {
   std::vector<std::string> words = command;
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -67,11 +93,7 @@ Child::Child(const std::vector<std::string>& command,
   if (pipe2(report.data(), O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category());
   }
-  sigemptyset(&handled_);
   sigaddset(&handled_, SIGCHLD);
-  for (const int signal : kForwarded) {
-    sigaddset(&handled_, signal);
-  }
   pthread_sigmask(SIG_BLOCK, &handled_, &previous_mask_);
   // If it were ignored, the exit status would be thrown away.
   const auto inherited = std::signal(SIGCHLD, SIG_DFL);
@@ -83,9 +105,7 @@ Child::Child(const std::vector<std::string>& command,
     for (const auto& [name, value] : variables) {
       setenv(name.c_str(), value.c_str(), 1);
     }
-    if (output_to_stderr) {
-      dup2(STDERR_FILENO, STDOUT_FILENO);
-    }
+    prepare();
     execvp(arguments.front(), arguments.data());
     error = errno;
     std::ignore = write(report[1], &error, sizeof error);
@@ -129,7 +149,7 @@ std::optional<int> Child::wait_for(milliseconds timeout) {
   return status_;
 }
 
-void Child::end_all() {
+void Child::end_all(std::chrono::seconds grace) {
   if (status_) {
     return;
   }
@@ -137,7 +157,7 @@ void Child::end_all() {
   for (const pid_t pid : family) {
     kill(pid, SIGTERM);
   }
-  const auto deadline = steady_clock::now() + kGrace;
+  const auto deadline = steady_clock::now() + grace;
   while (!family.empty() && steady_clock::now() < deadline) {
     std::this_thread::sleep_for(milliseconds(20));
     std::erase_if(family, [](pid_t pid) { return !parent_of(pid); });

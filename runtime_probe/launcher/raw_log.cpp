@@ -1,6 +1,7 @@
 #include "runtime_probe/launcher/raw_log.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -67,6 +68,12 @@ class Decoder {
       case RecordType::kMemory:
         add_memory(record);
         break;
+      case RecordType::kLoss:
+        values_of_step().push_back(std::bit_cast<double>(record.begin));
+        break;
+      case RecordType::kOutput:
+        values_of_step() = {std::bit_cast<double>(record.begin), std::bit_cast<double>(record.end)};
+        break;
       case RecordType::kLap:
         process.laps.push_back(
             {static_cast<uint32_t>(record.size), static_cast<Nanoseconds>(record.end)});
@@ -96,6 +103,11 @@ class Decoder {
 
   uint32_t thread_number(uint32_t id) {
     return threads_.try_emplace(id, threads_.size()).first->second;
+  }
+
+  std::vector<double>& values_of_step() {
+    log_.values.resize(log_.process.steps.size() + 1);
+    return log_.values.back();
   }
 
   void add_fact(std::string_view fact) {

@@ -49,27 +49,6 @@ fs::path preloadable_collector(const RecordOptions& options, const Spool& spool)
   return folder / protocol::kCollectorFile;
 }
 
-std::map<std::string, std::string> collector_variables(const RecordOptions& options,
-                                                       const Spool& spool) {
-  const std::string collector = preloadable_collector(options, spool);
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  std::map<std::string, std::string> variables = {
-      {"LD_PRELOAD", preloaded != nullptr ? preloaded + (":" + collector) : collector},
-      {protocol::kSpoolVariable, spool.folder()},
-      {protocol::kWarmupVariable, std::to_string(options.warmup_steps)},
-      {protocol::kStepsVariable, std::to_string(options.timed_steps)},
-      {protocol::kDurationVariable, std::to_string(options.duration.count())},
-      {protocol::kLeastDurationVariable, std::to_string(options.least_duration.count())},
-      {protocol::kStopwatchVariable, options.stopwatch ? "1" : "0"},
-      {protocol::kBoundaryVariable, options.boundary}};
-  for (const char* variable : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
-    if (std::getenv(variable) == nullptr) {  // Another profiler keeps its place.
-      variables[variable] = collector;
-    }
-  }
-  return variables;
-}
-
 /// Better now than after the run.
 void check_writable(const fs::path& output) {
   const fs::path folder = fs::absolute(output).parent_path();
@@ -230,6 +209,27 @@ Recording record_run(const RecordOptions& options, const fs::path& output, int r
 }
 
 }  // namespace
+
+std::map<std::string, std::string> collector_variables(const RecordOptions& options,
+                                                       const Spool& spool) {
+  const std::string collector = preloadable_collector(options, spool);
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  std::map<std::string, std::string> variables = {
+      {"LD_PRELOAD", preloaded != nullptr ? preloaded + (":" + collector) : collector},
+      {protocol::kSpoolVariable, spool.folder()},
+      {protocol::kWarmupVariable, std::to_string(options.warmup_steps)},
+      {protocol::kStepsVariable, std::to_string(options.timed_steps)},
+      {protocol::kDurationVariable, std::to_string(options.duration.count())},
+      {protocol::kLeastDurationVariable, std::to_string(options.least_duration.count())},
+      {protocol::kStopwatchVariable, options.stopwatch ? "1" : "0"},
+      {protocol::kBoundaryVariable, options.boundary}};
+  for (const char* variable : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
+    if (std::getenv(variable) == nullptr) {  // Another profiler keeps its place.
+      variables[variable] = collector;
+    }
+  }
+  return variables;
+}
 
 RecordOptions stopwatch_options() {
   return {.output = "trainlint-time.trace",

@@ -3,9 +3,12 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "runtime_probe/launcher/spool.h"
 
 namespace trainlint::probe {
 
@@ -25,6 +28,10 @@ struct RecordOptions {
 
 /// The defaults of `trainlint-probe time`.
 RecordOptions stopwatch_options();
+
+/// What puts the collector into a command. Throws Error.
+std::map<std::string, std::string> collector_variables(const RecordOptions& options,
+                                                       const Spool& spool);
 
 struct Recording {
   int status = 0;  ///< The command's wait status; success if the probe ended it.

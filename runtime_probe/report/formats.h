@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "runtime_probe/assessment/assessment.h"
 
@@ -12,6 +13,8 @@ std::string render_text(const Assessment& assessment);
 std::string render_json(const Assessment& assessment);
 /// One page that needs no network and runs no script.
 std::string render_html(const Assessment& assessment);
+/// The start of that page, with its styles.
+std::string_view page_head();
 /// The Trace Event format, which Perfetto opens.
 std::string render_perfetto(const Assessment& assessment);
 

@@ -61,6 +61,7 @@ td.bar div { background: #0969da; height: .8em; border-radius: 2px; }
   padding: 0 .8em; margin: .15em .3em .15em 0; cursor: pointer; font-size: .9em; }
 .filter > input:checked + label { background: var(--text); color: var(--page); }
 .filter > input:focus-visible + label { outline: 2px solid #0969da; }
+.before { background: #6e7781; } .after { background: #1a7f37; }
 li { margin: .3em 0; }
 </style>
 )";
@@ -243,6 +244,8 @@ std::string finding_html(const Assessment& assessment, const Judged& judged, con
 }
 
 }  // namespace
+
+std::string_view page_head() { return kHead; }
 
 std::string render_html(const Assessment& assessment) {
   std::string html = std::string(kHead) + summary_html(assessment);

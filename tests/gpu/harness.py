@@ -84,26 +84,29 @@ class Host:
         newest = max(path.stat().st_mtime for path in inputs)
         return not output.exists() or output.stat().st_mtime <= newest
 
-    def _run_compiler(self, *arguments: str | Path) -> None:
+    def _compiler(self) -> list[str]:
         include = self.libtorch / "include"
         folders = (include, include / "torch/csrc/api/include", CUDA / "include")
         flags = ["-std=c++20", "-O2", "-g", f"-ffile-prefix-map={ROOT}=.", f"-I{EXAMPLES}"]
         flags += [f"-I{ROOT / 'rules' / 'remedies'}"]
-        run(os.environ.get("CXX", "c++"), *flags, *(f"-isystem{f}" for f in folders), *arguments)
+        return [os.environ.get("CXX", "c++"), *flags, *(f"-isystem{f}" for f in folders)]
 
     def _precompile_header(self) -> list[str]:
         """Returns the flags that use it."""
         header = self.work / "libtorch.h"
         header.write_text("#include <torch/torch.h>\n")
-        self._run_compiler("-xc++-header", header, "-o", f"{header}.gch")
+        run(*self._compiler(), "-xc++-header", header, "-o", f"{header}.gch")
         return ["-include", str(header)]
 
     def _compile(self, name: str, source: Path, *flags: str) -> None:
+        run(*self.compile_command(source, self.work / name, *flags))
+
+    def compile_command(self, source: Path, output: Path, *flags: str) -> list[str]:
         lib = self.libtorch / "lib"
         linking = [f"-L{lib}", f"-Wl,-rpath,{lib},--no-as-needed"]
         linking += ["-ltorch", "-ltorch_cpu", "-ltorch_cuda", "-lc10", "-lc10_cuda", "-ldl"]
         linking += [f"-L{CUDA / 'lib64'}", f"-Wl,-rpath,{CUDA / 'lib64'}", "-lcudart"]
-        self._run_compiler(*flags, source, "-o", self.work / name, *linking)
+        return [*self._compiler(), *flags, str(source), "-o", str(output), *linking]
 
     def record(self, trace: Path, command: Sequence[str | Path], *options: str) -> str:
         return run(self.probe, "-o", trace, *options, "--", *command)

@@ -1,0 +1,90 @@
+#include "analyzer/optimize/timings.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace trainlint::optimize {
+namespace {
+
+/// Student's t for 95%, by degrees of freedom from 1.
+constexpr std::array kStudent = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
+// A few runs may agree by chance. What all other programs scattered counts as this many runs more.
+constexpr size_t kBorrowedRuns = 3;
+constexpr double kLeastScatter = 0.005;
+// Until some program has run twice. Launch-bound steps on shared hosts scatter this much.
+constexpr double kPresumedScatter = 0.1;
+
+double mean(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+void Timings::add(ChangeSet program, const probe::StepTime& time) {
+  runs_.push_back({program, time});
+}
+
+std::vector<double> Timings::logarithms(ChangeSet program, size_t since) const {
+  std::vector<double> values;
+  for (const Run& run : llvm::drop_begin(runs_, since)) {
+    if (run.program == program) values.push_back(std::log(run.time.ms));
+  }
+  return values;
+}
+
+size_t Timings::count(ChangeSet program, size_t since) const {
+  return logarithms(program, since).size();
+}
+
+Timings::Scatter Timings::scatter(ChangeSet program) const {
+  const std::vector<double> values = logarithms(program, 0);
+  Scatter scatter{.freedom = std::max<size_t>(values.size(), 1) - 1};
+  for (const double value : values) scatter.squares += std::pow(value - mean(values), 2);
+  return scatter;
+}
+
+double Timings::noise(ChangeSet one, ChangeSet other) const {
+  std::set<ChangeSet> programs;
+  for (const Run& run : runs_) programs.insert(run.program);
+  Scatter all;
+  Scatter own;
+  for (const ChangeSet program : programs) {
+    const auto [squares, freedom] = scatter(program);
+    all = {all.squares + squares, all.freedom + freedom};
+    if (program == one || program == other) own = {own.squares + squares, own.freedom + freedom};
+  }
+  const double usual = all.freedom > 0 ? all.squares / static_cast<double>(all.freedom)
+                                       : kPresumedScatter * kPresumedScatter;
+  const size_t freedom = own.freedom + kBorrowedRuns;
+  const double variance = (own.squares + (kBorrowedRuns * usual)) / static_cast<double>(freedom);
+  const size_t known = all.freedom > 0 ? std::min(freedom, all.freedom) : kStudent.size();
+  return kStudent.at(std::min(known, kStudent.size()) - 1) *
+         std::max(std::sqrt(variance), kLeastScatter);
+}
+
+probe::StepTime Timings::time(ChangeSet program, size_t since) const {
+  const std::vector<double> values = logarithms(program, since);
+  probe::StepTime time{.ms = std::exp(mean(values)), .runs = values.size()};
+  time.error_ms = time.noise_ms =
+      time.ms * noise(program, program) / std::sqrt(static_cast<double>(values.size()));
+  for (const Run& run : llvm::drop_begin(runs_, since)) {
+    if (run.program == program) time.steps += run.time.steps;
+  }
+  return time;
+}
+
+Gain Timings::gain(ChangeSet from, ChangeSet to, size_t since) const {
+  const std::vector<double> before = logarithms(from, since);
+  const std::vector<double> after = logarithms(to, since);
+  const double middle = mean(before) - mean(after);
+  const double margin = noise(from, to) * std::sqrt((1.0 / static_cast<double>(before.size())) +
+                                                    (1.0 / static_cast<double>(after.size())));
+  return {std::exp(middle), std::exp(middle - margin), std::exp(middle + margin)};
+}
+
+}  // namespace trainlint::optimize

@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/RuleList.cmake)
 
 add_library(trainlint_rules STATIC
-  catalogue.cpp check.cpp merge.cpp reporter.cpp
+  catalogue.cpp check.cpp cpu_program.cpp merge.cpp reporter.cpp shape_notes.cpp
   fixes/editor.cpp fixes/editor_statements.cpp fixes/hazards.cpp fixes/shared_fixes.cpp
   fixes/source_text.cpp fixes/syntax.cpp fixes/waits.cpp
   fixes/attention.cpp fixes/graphed_call.cpp fixes/optimizer_type.cpp fixes/parameter_updates.cpp

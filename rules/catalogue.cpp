@@ -12,7 +12,8 @@ TRAINLINT_FOR_EACH_RULE(TRAINLINT_DECLARE)
 #undef TRAINLINT_DECLARE
 
 std::string_view name_of(Category category) {
-  constexpr std::array kNames = {"waits", "timing", "kernels", "waste", "speed", "correctness"};
+  constexpr std::array kNames = {"waits", "timing",      "kernels", "waste",
+                                 "speed", "correctness", "memory"};
   return kNames.at(static_cast<size_t>(category));
 }
 

@@ -11,7 +11,7 @@ namespace trainlint::rules {
 class Reporter;
 
 /// Each is a folder of rules/.
-enum class Category : uint8_t { kWaits, kTiming, kKernels, kWaste, kSpeed, kCorrectness };
+enum class Category : uint8_t { kWaits, kTiming, kKernels, kWaste, kSpeed, kCorrectness, kMemory };
 
 std::string_view name_of(Category category);
 
@@ -30,6 +30,8 @@ struct Rule {
   FixKind fix = FixKind::kNone;
   std::string_view summary;
   void (*check)(Reporter&) = nullptr;
+  /// Its findings hold whoever calls the code, so it also checks functions that no program reaches.
+  bool is_local = false;
 };
 
 /// Every rule, by category and then by name.

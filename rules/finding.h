@@ -84,6 +84,9 @@ struct Finding {
   std::vector<Note> notes;  ///< The path from the loop, innermost first, then related places.
   std::vector<EvidenceSite> sites;
   Fix fix;
+  /// Findings of one rule with the same cause, if they have one, are mended together.
+  SourcePosition cause;
+  SourcePosition same_cause_as;  ///< The first of those, once the report is complete.
 };
 
 }  // namespace trainlint

@@ -40,6 +40,23 @@ EvidenceSite evidence_of(std::string role, const Site& site) {
   return evidence;
 }
 
+std::string name_in(const ir::Node* expression, std::string_view fallback) {
+  using ir::Kind;
+  while (expression != nullptr && expression->kind == Kind::kConstruct &&
+         expression->children.size() == 1)
+    expression = expression->children.data();
+  if (expression == nullptr || expression->has(ir::kMacro)) return std::string(fallback);
+  if (expression->kind == Kind::kLocal) return expression->name;
+  const bool is_own_member =
+      expression->kind == Kind::kField && expression->children[0].kind == Kind::kThis;
+  return is_own_member ? expression->name : std::string(fallback);
+}
+
+std::string object_name(const Site& call, std::string_view fallback) {
+  const bool is_method = call.node != nullptr && call.node->kind == ir::Kind::kMethodCall;
+  return name_in(is_method ? call.node->children.data() : nullptr, fallback);
+}
+
 bool Reporter::is_watched(const Site& site) const {
   return watched_ && site.node != nullptr && watched_->holds(*site.unit, site.node->at);
 }
@@ -172,7 +189,8 @@ void Reporter::add_path(Finding& finding, ScopeId scope, ScopeId loop) const {
   }
   const char* where = facts_.trains(loop) ? "in this training loop" : "in this batch loop";
   if (!outer.is_loop() || outer.is_unseen_loop()) {
-    where = "in this step function, whose loop is outside the project";
+    where = facts_.trains(loop) ? "in this step function, whose loop is outside the project"
+                                : "in this function, whose loop is outside the project";
   }
   finding.notes.push_back({position_of_loop(facts_, loop), where});
   finding.sites.push_back(

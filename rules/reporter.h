@@ -33,6 +33,10 @@ SourcePosition position_of(const Site& site);
 SourcePosition position_of_loop(const Facts& facts, ScopeId loop);
 
 EvidenceSite evidence_of(std::string role, const Site& site);
+/// The variable or member that an expression names, for the help; `fallback` for anything else.
+std::string name_in(const ir::Node* expression, std::string_view fallback);
+/// The same for the object of a method call.
+std::string object_name(const Site& call, std::string_view fallback);
 
 /// Why a rule leaves something alone, as the end of "silent, because ...". `--why` prints it.
 using Silence = std::string_view;
@@ -56,6 +60,10 @@ class Reporter {
       : facts_(facts), host_code_(host_code), rule_(rule), sources_(sources), watched_(watched) {}
 
   [[nodiscard]] const Facts& facts() const { return facts_; }
+  /// Whether a preprocessor line starts between these offsets of the site's file.
+  [[nodiscard]] bool has_directive(const Site& site, uint32_t begin, uint32_t end) const {
+    return sources_.of(position_of(site).file).has_directive(begin, end);
+  }
   /// Those that have one of the rule's roles.
   [[nodiscard]] auto loops() const { return facts_.loops_with(rule_.roles); }
 

@@ -28,6 +28,9 @@ struct ProgramResult {
   Note entry;  ///< Where the program starts, and that function's name.
   std::vector<Finding> findings;
   std::vector<SourcePosition> training_loops;
+  std::vector<SourcePosition> inference_loops;
+  bool uses_gpu = false;
+  std::vector<Note> why_on_cpu;  ///< One note, if it has such loops and uses no GPU.
   /// The code that it runs, by file and sorted. A fix there must suit this program too.
   std::map<std::string, std::vector<PackedPlace>> places_run;
   /// Why it was not followed to its end, as the end of "the program that starts here ...".
@@ -40,6 +43,9 @@ struct Results {
   std::vector<Finding> findings;
   /// Each training loop or loopless step function, once.
   std::vector<SourcePosition> training_loops;
+  std::vector<SourcePosition> inference_loops;
+  /// The programs that were taken to run on the CPU, each with the reason.
+  std::vector<Note> on_cpu;
   /// Entry points whose analysis hit a limit; each note says which.
   std::vector<Note> unfinished;
   WhyLines why;

@@ -102,5 +102,7 @@ if Path("/usr/include/ATen").is_dir():
     config.available_features.add("system-libtorch")
 if libtorch != Path("/usr/include"):
     config.available_features.add("own-libtorch")
+if Path("/usr/include/opencv4").is_dir():
+    config.available_features.add("opencv")
 if shutil.which("pre-commit"):
     config.available_features.add("pre-commit")

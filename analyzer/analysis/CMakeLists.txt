@@ -5,12 +5,17 @@ add_library(trainlint_analysis STATIC
   facts/construction.cpp
   facts/data_flow.cpp
   facts/facts.cpp
+  facts/gradient_flow.cpp
   facts/host_values.cpp
   facts/invariants.cpp
   facts/layout.cpp
+  facts/optimizer_options.cpp
   facts/parameter_loops.cpp
+  facts/placement.cpp
+  facts/pointers.cpp
   facts/precision.cpp
   facts/replay.cpp
+  facts/sizes.cpp
   facts/step_functions.cpp
   facts/timers.cpp
   interpret/activations.cpp
@@ -32,6 +37,7 @@ add_library(trainlint_analysis STATIC
   link/resolver.cpp
   link/symbols.cpp
   models/autograd.cpp
+  models/batches.cpp
   models/containers.cpp
   models/datasets.cpp
   models/intervals.cpp
@@ -39,7 +45,9 @@ add_library(trainlint_analysis STATIC
   models/library_values.cpp
   models/module_calls.cpp
   models/modules.cpp
+  models/opencv.cpp
   models/optimizers.cpp
+  models/raw_memory.cpp
   models/remedies.cpp
   models/runtime.cpp
   models/scalars.cpp
@@ -49,18 +57,27 @@ add_library(trainlint_analysis STATIC
   models/tensor_methods.cpp
   models/tensor_operators.cpp
   models/tensor_options.cpp
+  models/tensor_queries.cpp
   models/tensor_results.cpp
-  models/tensor_shapes.cpp
+  models/tensor_strides.cpp
   models/tensor_transfers.cpp
   models/tensors.cpp
   models/unread.cpp
   models/weights.cpp
   models/wrappers.cpp
   programs.cpp
+  shapes/combinations.cpp
+  shapes/factories.cpp
+  shapes/layers.cpp
+  shapes/shapes.cpp
+  shapes/sizing.cpp
+  shapes/views.cpp
+  state/buffers.cpp
   state/frequency.cpp
   state/heap.cpp
   state/recorder.cpp
   state/scalar.cpp
+  state/shape.cpp
   state/store.cpp
   state/tensor.cpp
   state/value.cpp)

@@ -26,11 +26,15 @@ bool follows(std::string_view name, Convention convention) {
       {kDrawsRandom,
        "rand random drand48 shuffle random_shuffle sample random_device default_random_engine "
        "mersenne_twister_engine linear_congruential_engine"},
+      {kTouchesMemory,
+       "memcpy memmove memcpy_s memcmp memset copy copy_n copy_if transform accumulate max_element "
+       "min_element minmax_element sort fill_n write assign insert"},
       {kReportsFailure, "GLOG_FATAL LogMessageFatal"},
   };
   const Convention* found = names.find(torch::leaf_of(name));
   return (found != nullptr && *found == convention) ||
-         (convention == kReportsFailure && name == "testing::Message");
+         (convention == kReportsFailure && name == "testing::Message") ||
+         (convention == kTouchesMemory && torch::is_one_of(torch::leaf_of(name), "fwrite fread"));
 }
 
 bool has_word(std::string_view macro, MacroWord word) {

@@ -17,6 +17,7 @@ enum class Convention : uint8_t {
   kFormats,
   kPrints,
   kDrawsRandom,
+  kTouchesMemory,   ///< Reads or writes, on the host, through the pointers that it is given.
   kReportsFailure,  ///< What a failed check streams its message into.
 };
 

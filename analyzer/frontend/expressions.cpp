@@ -1,9 +1,13 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 
+#include <array>
+#include <bit>
+
 #include "analyzer/frontend/body_lowering.h"
 #include "analyzer/frontend/library_types.h"
 #include "analyzer/frontend/node_builders.h"
+#include "analyzer/ir/queries.h"
 
 namespace trainlint::frontend {
 namespace {
@@ -52,14 +56,39 @@ double integer_of(const clang::TemplateArgument& argument) {
 }
 
 /// The constant that `dtype<float>()` and its like stand for.
-std::optional<Node> dtype_constant(const clang::TemplateArgument& argument) {
-  if (argument.getKind() != clang::TemplateArgument::Type) return std::nullopt;
-  const clang::Type& type = *argument.getAsType();
+std::optional<Node> dtype_constant(const ir::Type& type) {
   const char* name = nullptr;
-  if (type.isIntegerType()) name = type.isBooleanType() ? "c10::kBool" : "c10::kLong";
-  if (type.isSpecificBuiltinType(clang::BuiltinType::Float)) name = "c10::kFloat";
-  if (type.isSpecificBuiltinType(clang::BuiltinType::Double)) name = "c10::kDouble";
-  return name != nullptr ? std::optional(make_node(Kind::kGlobal, name)) : std::nullopt;
+  if (type.kind == ir::TypeKind::kBool) name = "c10::kBool";
+  if (type.kind == ir::TypeKind::kFloating) name = type.bytes == 4 ? "c10::kFloat" : "c10::kDouble";
+  if (type.kind == ir::TypeKind::kInteger) {
+    constexpr std::array kByWidth = {"c10::kByte", "c10::kShort", "c10::kInt", "c10::kLong"};
+    name = kByWidth.at(std::countr_zero(type.bytes) % kByWidth.size());
+  }
+  return name != nullptr && type.bytes != 0 ? std::optional(make_node(Kind::kGlobal, name))
+                                            : std::nullopt;
+}
+
+/// `std::is_same_v<T, Class>` in a template. Where that has errors it stands in for its instances,
+/// so the analysis has to decide the test.
+std::optional<Node> type_test(const clang::OverloadExpr& spelled, const clang::ASTContext& ast) {
+  const auto is_type = [](const clang::TemplateArgumentLoc& given) {
+    return given.getArgument().getKind() == clang::TemplateArgument::Type;
+  };
+  const llvm::ArrayRef<clang::TemplateArgumentLoc> arguments = spelled.template_arguments();
+  if (spelled.getName().getAsString() != "is_same_v" || arguments.size() != 2 ||
+      !llvm::all_of(arguments, is_type))
+    return std::nullopt;
+  clang::QualType open = arguments[0].getArgument().getAsType().getCanonicalType();
+  clang::QualType given = arguments[1].getArgument().getAsType().getCanonicalType();
+  if (given->isDependentType()) std::swap(open, given);
+  const auto* parameter = open->getAs<clang::TemplateTypeParmType>();
+  if (parameter == nullptr || parameter->getDepth() != 0 || given->isDependentType())
+    return std::nullopt;
+  return Node{.kind = Kind::kGlobal,
+              .flags = ir::kLibrary,
+              .number = static_cast<double>(parameter->getIndex()),
+              .name = std::string(ir::kTypeTest),
+              .signature = given.getAsString(clang::PrintingPolicy(ast.getLangOpts()))};
 }
 
 clang::QualType type_of(clang::NestedNameSpecifier scope) {
@@ -185,6 +214,7 @@ std::optional<Node> BodyLowering::named(const clang::Expr& source) {
     result = builder_.reference_to(declaration);
     scope = reference->getQualifier();
   } else if (const auto* overloads = dyn_cast<clang::UnresolvedLookupExpr>(&source)) {
+    if (std::optional<Node> test = type_test(*overloads, ast_)) return test;
     result = {.kind = Kind::kFunction, .flags = ir::kUnresolved};
     result.name = overloads->getName().getAsString();
     if (overloads->getNumDecls() > 0) {
@@ -277,9 +307,10 @@ Node BodyLowering::call(const clang::CallExpr& source, clang::SourceLocation& at
     if (is_forwarding_factory(result.name) &&
         argument->getKind() == clang::TemplateArgument::Type) {
       result = {.kind = Kind::kConstruct, .type = type(argument->getAsType())};
-    } else if (result.has(ir::kLibrary) &&
+    } else if (result.has(ir::kLibrary) && argument->getKind() == clang::TemplateArgument::Type &&
                (result.name.ends_with("dtype") || result.name.ends_with("TypeMeta::Make"))) {
-      if (std::optional<Node> dtype = dtype_constant(*argument)) {
+      const ir::TypeId element = type(argument->getAsType());
+      if (std::optional<Node> dtype = dtype_constant(builder_.unit().types[element])) {
         result.children.push_back(std::move(*dtype));
       }
     }

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/library_types.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 namespace trainlint::frontend {
@@ -52,6 +53,9 @@ ir::Type library_type(std::string_view qualified_name, std::span<const ir::TypeI
   }
   ir::Type type{.kind = kind_of(qualified_name)};
   if (type.kind == TypeKind::kSequence) type.arguments = {argument(0)};
+  type.is_view = llvm::is_contained(
+      {"std::span", "std::initializer_list", "c10::ArrayRef", "c10::IListRef", "c10::List"},
+      qualified_name);
   if (type.kind == TypeKind::kMap) type.arguments = {argument(1)};
   if (type.kind == TypeKind::kTuple) type.arguments.assign(arguments.begin(), arguments.end());
   if (type.kind == TypeKind::kClass) {

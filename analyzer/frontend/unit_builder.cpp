@@ -39,6 +39,31 @@ void collect_types(llvm::ArrayRef<clang::TemplateArgument> arguments, UnitBuilde
   }
 }
 
+/// As on 64-bit Linux.
+uint8_t bytes_of(const clang::Type& type) {
+  using Builtin = clang::BuiltinType;
+  const auto* builtin = dyn_cast<Builtin>(&type);
+  if (builtin == nullptr) return 0;
+  if (type.isCharType() || type.isBooleanType()) return 1;
+  switch (builtin->getKind()) {
+    case Builtin::Short:
+    case Builtin::UShort:
+      return 2;
+    case Builtin::Int:
+    case Builtin::UInt:
+    case Builtin::Float:
+      return 4;
+    case Builtin::Long:
+    case Builtin::ULong:
+    case Builtin::LongLong:
+    case Builtin::ULongLong:
+    case Builtin::Double:
+      return 8;
+    default:
+      return 0;
+  }
+}
+
 TypeKind builtin_kind(const clang::Type& type) {
   if (type.isVoidType()) return TypeKind::kVoid;
   if (type.isBooleanType()) return TypeKind::kBool;
@@ -180,9 +205,9 @@ ir::Node UnitBuilder::reference_to(const clang::NamedDecl& declaration) {
 
 ir::TypeId UnitBuilder::intern(const ir::Type& type) {
   if (type == ir::Type{}) return 0;
-  const std::string key = fmt::format("{} {} {:d}{:d} {} {}", static_cast<int>(type.kind),
-                                      static_cast<int>(type.wrapper), type.is_reference,
-                                      type.is_const, type.arguments, type.name);
+  const std::string key = fmt::format(
+      "{} {} {:d}{:d}{:d} {} {} {}", static_cast<int>(type.kind), static_cast<int>(type.wrapper),
+      type.is_reference, type.is_const, type.is_view, type.bytes, type.arguments, type.name);
   const auto [entry, is_new] = interned_.try_emplace(key, unit_.types.size());
   if (is_new) unit_.types.push_back(type);
   return entry->second;
@@ -203,6 +228,7 @@ ir::TypeId UnitBuilder::declared_type(const clang::ValueDecl& declaration, clang
   ir::Type described = unit_.types[id];
   if (!declaration.isInvalidDecl() || described.kind != TypeKind::kInteger) return id;
   described.kind = TypeKind::kUnknown;
+  described.bytes = 0;
   return intern(described);
 }
 
@@ -222,7 +248,7 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
       return {.kind = TypeKind::kText, .is_const = target.isConstQualified()};
     return wrapped(nested(target), ir::Wrapper::kPointer);
   }
-  ir::Type result{.kind = builtin_kind(*type)};
+  ir::Type result{.kind = builtin_kind(*type), .bytes = bytes_of(*type)};
   if (const clang::ArrayType* array = type->getAsArrayTypeUnsafe()) {
     result = {.kind = TypeKind::kSequence, .arguments = {this->type(array->getElementType())}};
     if (array->getElementType()->isCharType()) result = {.kind = TypeKind::kText};

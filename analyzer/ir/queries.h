@@ -1,11 +1,16 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
 
 #include "analyzer/ir/unit.h"
 
 // Questions about nodes and types. Only these depend on the order of the enumerators.
 namespace trainlint::ir {
+
+/// The name of a kGlobal that asks whether the template's argument of that `number` is the type
+/// in its `signature`.
+inline constexpr std::string_view kTypeTest = "(is the same type)";
 
 /// Whether `root` or anything under it passes the test.
 template <typename Test>

@@ -35,6 +35,8 @@ struct Type {
   bool is_reference = false;
   bool is_const = false;
   bool is_library = false;  ///< A class declared outside the project.
+  bool is_view = false;     ///< A sequence that does not own its elements, as `std::span`.
+  uint8_t bytes = 0;        ///< Of a built-in number.
   std::string name;  ///< A class's qualified name, with a project class's template arguments.
   std::vector<TypeId> arguments;
   bool operator==(const Type&) const = default;

@@ -13,6 +13,7 @@
 #include "analyzer/project/plan.h"
 #include "analyzer/project/source_tree.h"
 #include "analyzer/report/baseline.h"
+#include "analyzer/report/causes.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/paths.h"
@@ -197,6 +198,8 @@ report::Report lint_project(const project::Root& root, const Request& request,
   for (Finding& finding : report.findings)
     withhold_fix_in_others_code(finding.fix, root, configuration);
   report.training_loops = std::move(results.training_loops);
+  report.inference_loops = std::move(results.inference_loops);
+  report.gaps.on_cpu = std::move(results.on_cpu);
   for (const rules::Rule* rule : policy.rules()) report.rules_run.emplace_back(rule->name);
   report.libtorches = plan.libtorches;
   report.presumed_build_folders = plan.presumed_build_folders;
@@ -204,6 +207,7 @@ report::Report lint_project(const project::Root& root, const Request& request,
   apply_suppressions(policy, request.report_unused_nolint || configuration.report_unused_nolint,
                      report);
   if (baseline) report.baselined = baseline->filter(report.findings, report.sources);
+  report::link_causes(report.findings);
   if (input.watched) {
     report.why =
         complete_explanation(std::move(results.why), *input.watched, found, policy, report);

@@ -58,7 +58,7 @@ std::string ProgramRunner::key_of(const EntryPoint& entry) const {
   const auto namesakes_before = std::ranges::count(start.unit->functions.data(), start.entity,
                                                    start->name, &ir::Function::name);
   return archive::pack(std::string("program"), settings_, start.unit->files[0], start->name,
-                       namesakes_before, entry.is_library, entry.is_repeated);
+                       namesakes_before, entry.is_library, entry.is_repeated, entry.is_fragment);
 }
 
 uint64_t ProgramRunner::digest_of(const std::vector<std::string>& names) {

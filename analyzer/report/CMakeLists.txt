@@ -14,7 +14,7 @@ add_custom_command(OUTPUT remedies.inc
 add_custom_target(generated-sources DEPENDS rule_pages.inc remedies.inc)
 
 add_library(trainlint_report STATIC
-  baseline.cpp file_changes.cpp fingerprint.cpp fix_ids.cpp github_format.cpp grouped_text.cpp
+  baseline.cpp causes.cpp file_changes.cpp fingerprint.cpp fix_ids.cpp github_format.cpp grouped_text.cpp
   groups.cpp importance.cpp include_lines.cpp json_format.cpp nolint.cpp remedies_copy.cpp report.cpp
   rule_pages.cpp sarif_format.cpp source_lines.cpp summary.cpp text_format.cpp why_format.cpp)
 target_include_directories(trainlint_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

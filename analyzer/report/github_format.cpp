@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzer/report/causes.h"
 #include "analyzer/report/ci_formats.h"
 #include "analyzer/report/importance.h"
 #include "analyzer/support/paths.h"
@@ -88,7 +89,8 @@ std::string format_github(const Report& report, const std::string& repository) {
     }
   };
   add_files(Status::kFailed);
-  for (const Finding* finding : by_importance(report.findings)) {
+  const std::vector<Finding> findings = one_per_cause(report.findings);
+  for (const Finding* finding : by_importance(findings)) {
     annotations.push_back(annotation_of(*finding, report, repository));
   }
   add_files(Status::kPartial);

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/report/causes.h"
 #include "analyzer/report/groups.h"
 #include "analyzer/report/importance.h"
 #include "analyzer/report/text_format.h"
@@ -80,15 +81,16 @@ std::string other_places(const Group& group, const Report& report) {
 }  // namespace
 
 std::string format_grouped_text(const Report& report, bool colour) {
-  if (report.findings.size() <= kMostUngrouped) {
+  const std::vector<Finding> findings = one_per_cause(report.findings);
+  if (findings.size() <= kMostUngrouped) {
     std::string out;
-    for (const Finding* finding : by_importance(report.findings)) {
+    for (const Finding* finding : by_importance(findings)) {
       out += format_finding(*finding, report, colour) + "\n";
     }
     return out;
   }
-  const std::vector<Group> groups = group_findings(report.findings);
-  std::string out = overview(groups, report.findings.size()) + "\n";
+  const std::vector<Group> groups = group_findings(findings);
+  std::string out = overview(groups, findings.size()) + "\n";
   for (const Group& group : groups) {
     out += format_finding(*group.front(), report, colour);
     if (group.size() > 1) out += other_places(group, report);

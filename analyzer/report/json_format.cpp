@@ -73,6 +73,7 @@ class Converter {
         valid_utf8(text::without_bom(report_.sources.line(finding.at.file, finding.at.line)));
     object["notes"] = all(finding.notes);
     object["sites"] = all(finding.sites);
+    if (finding.same_cause_as.line != 0) object["same_cause_as"] = one(finding.same_cause_as);
     if (!finding.fix.title.empty()) object["fix"] = fix_of(finding);
     return object;
   }
@@ -93,6 +94,8 @@ class Converter {
     }
     return Object{{"files", std::move(files)},
                   {"training_loops", all(report_.training_loops)},
+                  {"inference_loops", all(report_.inference_loops)},
+                  {"on_cpu", all(report_.gaps.on_cpu)},
                   {"missing_headers", array_of(report_.gaps.missing_headers, valid_utf8)},
                   {"unknown_sources",
                    array_of(report_.unknown_sources, [this](auto& file) { return path(file); })},

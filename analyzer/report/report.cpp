@@ -26,6 +26,8 @@ void Report::merge(Report other) {
   merge_into(unknown_sources, other.unknown_sources);
   merge_into(projects, other.projects, &ProjectPlace::folder);
   merge_into(training_loops, other.training_loops);
+  merge_into(inference_loops, other.inference_loops);
+  merge_into(gaps.on_cpu, other.gaps.on_cpu, &Note::at);
   merge_into(libtorches, other.libtorches, &project::LibTorch::include_folder);
   merge_into(rules_run, other.rules_run);
   merge_into(notices, other.notices);

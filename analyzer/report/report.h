@@ -28,6 +28,8 @@ struct Gaps {
   std::vector<Note> inactive;  ///< Conditions that hide a backward() call.
   std::vector<SourcePosition> lost_lines;
   std::vector<Note> unfinished;
+  std::vector<Note>
+      on_cpu;  ///< Why programs were taken to use no GPU, so that its rules were silent.
 };
 
 struct ProjectPlace {
@@ -43,6 +45,7 @@ struct Report {
   std::vector<std::string> unknown_sources;         ///< Left out for their kind, such as HIP.
   std::vector<ProjectPlace> projects;               ///< Those that have a fix.
   std::vector<SourcePosition> training_loops;
+  std::vector<SourcePosition> inference_loops;
   std::vector<project::LibTorch> libtorches;
   std::vector<std::string> rules_run;
   Gaps gaps;

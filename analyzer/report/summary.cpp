@@ -16,6 +16,8 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
+constexpr size_t kMostOnCpu = 3;
+
 bool is_about_libtorch(const Note& error) {
   const llvm::StringRef message = error.message;
   return llvm::any_of(std::array{"'torch'", "'torch::", "'at'", "'at::", "'c10'", "'c10::"},
@@ -62,6 +64,8 @@ class Summary {
     section("Training code is hidden by a condition; define its macro after '--' (-- -DNAME):",
             described(gaps.inactive), limit());
     section("Tensor code on these lines could not be read:", lost_lines(), limit());
+    section("Taken to run on the CPU, so the rules about the GPU were silent:",
+            described(gaps.on_cpu), verbose_ ? SIZE_MAX : kMostOnCpu);
     section("The analysis stopped early:", described(gaps.unfinished), limit());
     write_totals();
     return std::move(out_);
@@ -130,6 +134,9 @@ class Summary {
     Lines loops;
     for (const SourcePosition& loop : report_.training_loops) loops.push_back(report_.shown(loop));
     section("Training loops:", loops, SIZE_MAX);
+    loops.clear();
+    for (const SourcePosition& loop : report_.inference_loops) loops.push_back(report_.shown(loop));
+    section("Inference loops:", loops, SIZE_MAX);
     section("Skipped files:", files_with(Status::kSkipped), SIZE_MAX);
     section("Partial files:", files_with(Status::kPartial), SIZE_MAX);
   }
@@ -165,7 +172,10 @@ class Summary {
                {report_.count(Status::kSkipped), "more skipped"},
                {report_.count(Status::kFailed), "more failed"},
                {report_.unknown_sources.size(), "more left out"}}),
-        text::count(report_.training_loops.size(), "training loop")));
+        text::count(report_.training_loops.size(), "training loop") +
+            (report_.inference_loops.empty()
+                 ? ""
+                 : " and " + text::count(report_.inference_loops.size(), "inference loop"))));
   }
 
   const Report& report_;

@@ -52,20 +52,56 @@ enum class Yields : uint8_t {
   kHostValue,
 };
 
-/// Names the function in `analysis/models/tensor_shapes.cpp` that gives the result's shape.
+/// Names the function in `analysis/shapes/` that gives the result's shape.
 enum class ShapeRule : uint8_t {
   kOpaque,
-  kBroadcast,
   kSame,
   kSameRank,
-  kSlice,
-  kNewAxis,
+  kBroadcast,
+
+  // Factories.
   kGivenSizes,
-  kReduced,
+  kOverBuffer,  ///< `from_blob`.
   kVector,
   kSquare,
   kNumber,
   kOfValues,
+
+  // Views and copies.
+  kReshape,
+  kExpand,
+  kLikeSecond,
+  kFlatten,
+  kSqueeze,
+  kNewAxis,
+  kPermute,
+  kTranspose,
+  kSelect,
+  kSlice,
+  kNarrow,
+  kRepeat,
+  kIndexSelect,
+  kLikeIndex,
+  kConcatenate,
+  kStack,
+
+  // Reductions and products.
+  kReduced,       ///< Over the dimensions of its second argument, or over all.
+  kReducedWhole,  ///< The same, but only its form without arguments is followed.
+  kMatmul,
+
+  // Layers.
+  kLinear,
+  kConvolution,
+  kTransposedConvolution,
+  kMaxPool,
+  kAveragePool,
+  kAdaptivePool,
+  kResized,
+  kBatchNorm,
+  kEmbedding,
+  kLoss,
+  kBroadcastLoss,
 };
 
 /// What CUDA autocast does to an operator's inputs.
@@ -82,7 +118,18 @@ struct Parameter {
   uint8_t position = 0;
 };
 
-enum class WaitsWhen : uint8_t { kNever, kAlways, kUnlessGiven, kUnlessPositive, kIfTensor };
+enum class WaitsWhen : uint8_t {
+  kNever,
+  kAlways,
+  kUnlessGiven,
+  kUnlessPositive,
+  kIfTensor,
+  kIfGpuTensor,
+  kIfNegative,
+  kIfFalse,
+  kIfWeightedAndSmoothed,  ///< A loss with both class weights and label smoothing.
+  kInBackward,             ///< Its gradient waits, and the call itself does not.
+};
 
 /// When a call makes the host wait for the GPU.
 struct Waits {

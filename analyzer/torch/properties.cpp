@@ -7,9 +7,13 @@
 namespace trainlint::torch {
 
 Options Options::with(const Options& other) const {
-  return {other.device ? other.device : device, other.dtype ? other.dtype : dtype,
-          other.layout ? other.layout : layout, other.pinned ? other.pinned : pinned,
-          other.requires_grad ? other.requires_grad : requires_grad};
+  return {other.device ? other.device : device,
+          other.dtype ? other.dtype : dtype,
+          other.layout ? other.layout : layout,
+          other.pinned ? other.pinned : pinned,
+          other.requires_grad ? other.requires_grad : requires_grad,
+          other.dtype ? other.element_bytes : element_bytes,
+          other.device ? other.may_be_cpu : may_be_cpu};
 }
 
 std::optional<Options> find_constant(std::string_view qualified_name) {
@@ -17,14 +21,15 @@ std::optional<Options> find_constant(std::string_view qualified_name) {
       {{.device = Device::kGpu}, "CUDA HIP"},
       // The rules are about CUDA; what they say does not hold for other back ends.
       {{.device = Device::kCpu}, "CPU MPS XPU Meta Vulkan Metal"},
-      {{.dtype = Dtype::kBool}, "Bool"},
-      {{.dtype = Dtype::kInteger},
-       "Byte Char Short Int Long UInt8 UInt16 UInt32 UInt64 Int8 Int16 Int32 Int64 U8 I8 I16 I32 "
-       "I64"},
-      {{.dtype = Dtype::kFp16}, "Half Float16 F16"},
-      {{.dtype = Dtype::kBf16}, "BFloat16"},
-      {{.dtype = Dtype::kFloat}, "Float Float32 F32"},
-      {{.dtype = Dtype::kDouble}, "Double Float64 F64"},
+      {{.dtype = Dtype::kBool, .element_bytes = 1}, "Bool"},
+      {{.dtype = Dtype::kInteger, .element_bytes = 1}, "Byte Char UInt8 Int8 U8 I8"},
+      {{.dtype = Dtype::kInteger, .element_bytes = 2}, "Short UInt16 Int16 I16"},
+      {{.dtype = Dtype::kInteger, .element_bytes = 4}, "Int UInt32 Int32 I32"},
+      {{.dtype = Dtype::kInteger, .element_bytes = 8}, "Long UInt64 Int64 I64"},
+      {{.dtype = Dtype::kFp16, .element_bytes = 2}, "Half Float16 F16"},
+      {{.dtype = Dtype::kBf16, .element_bytes = 2}, "BFloat16"},
+      {{.dtype = Dtype::kFloat, .element_bytes = 4}, "Float Float32 F32"},
+      {{.dtype = Dtype::kDouble, .element_bytes = 8}, "Double Float64 F64"},
       {{.dtype = Dtype::kUnknown}, "ComplexFloat ComplexDouble ComplexHalf"},
       {{.layout = Layout::kChannelsLast}, "ChannelsLast ChannelsLast3d"},
       {{.layout = Layout::kContiguous}, "Contiguous"},

@@ -18,6 +18,15 @@ constexpr bool is_full_precision(Dtype dtype) {
   return dtype == Dtype::kFloat || dtype == Dtype::kDouble;
 }
 
+/// An element type, with the width that Dtype leaves open for integers.
+struct Element {
+  Dtype dtype = Dtype::kUnknown;
+  uint8_t bytes = 0;
+
+  [[nodiscard]] bool is_known() const { return bytes != 0; }
+  bool operator==(const Element&) const = default;
+};
+
 /// A TensorOptions, or one of its parts: a device, a dtype or a memory format.
 struct Options {
   std::optional<Device> device;
@@ -25,6 +34,10 @@ struct Options {
   std::optional<Layout> layout;
   std::optional<bool> pinned;
   std::optional<bool> requires_grad;
+  uint8_t element_bytes = 0;  ///< Known only where a constant names the dtype.
+  bool may_be_cpu = false;    ///< The device is chosen at run time.
+
+  [[nodiscard]] Element element() const { return {dtype.value_or(Dtype::kUnknown), element_bytes}; }
 
   /// These options with whatever `other` sets.
   [[nodiscard]] Options with(const Options& other) const;

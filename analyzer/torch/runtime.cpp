@@ -59,6 +59,7 @@ std::optional<RuntimeCall> find_runtime_call(std::string_view name) {
        "torch::mps::is_available torch::xpu::is_available at::hasMPS at::Context::hasMPS "
        "at::hasXPU"},
 
+      {kChooseDevice, "at::getAccelerator at::accelerator::getAccelerator torch::getAccelerator"},
       {kSetGradMode, "c10::GradMode::set_enabled"},
       {kGetGradMode, "c10::GradMode::is_enabled"},
       {kSetAnomalyMode, "torch::autograd::AnomalyMode::set_enabled"},

@@ -22,6 +22,7 @@ enum class RuntimeCall : uint8_t {
   kEmptyCache,
   kHasGpu,
   kHasOtherDevice,
+  kChooseDevice,
 
   kSetAutocast,
   kGetAutocast,

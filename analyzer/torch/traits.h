@@ -54,6 +54,18 @@ enum Trait : Traits {
   kRejectsBf16InPlace = Traits{1} << 34U,
   kReadsStrides = Traits{1} << 35U,  ///< And has no counterpart that does not.
 
+  // More on what it computes.
+  kSubtracts = Traits{1} << 42U,
+  kSums = Traits{1} << 43U,         ///< Or averages.
+  kTakesValues = Traits{1} << 44U,  ///< A factory whose elements are given by the host.
+
+  // How its operands and its result lie in memory.
+  kMayCopy = Traits{1} << 38U,  ///< A view if its operand is contiguous, and perhaps a copy if not.
+  kTakesHostOperands = Traits{1} << 39U,  ///< Some operands of a GPU call may be CPU tensors.
+  kKnowsStrides = Traits{1} << 41U,       ///< An accessor, which follows them.
+  kNeedsFp32Input =
+      Traits{1} << 40U,  ///< A cast before it changes its result, even under autocast.
+
   // Where it is declared, for the tests that compare the table with LibTorch's headers.
   kFrontendOnly = Traits{1} << 36U,  ///< A C++ function or method that ATen does not register.
   kCastsInside = Traits{1} << 37U,   ///< Its cast policy is that of the operators that it calls.

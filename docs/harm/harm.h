@@ -49,6 +49,12 @@ inline int compare_losses(double faulty, double mended) {
   return has_learned && !(faulty < 10 * mended) ? 0 : 1;  // NaN is harm too
 }
 
+/// Returns the exit code.
+inline int compare_values(std::string_view measure, double faulty, double mended, double right) {
+  print(measure, faulty, mended);
+  return mended == right && faulty != right ? 0 : 1;
+}
+
 inline std::string_view first_line(const c10::Error& error) {
   const std::string_view message = error.what_without_backtrace();
   return message.substr(0, message.find('\n'));

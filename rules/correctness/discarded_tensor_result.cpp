@@ -1,3 +1,4 @@
+#include "analyzer/analysis/facts/pointers.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -12,7 +13,8 @@ Silence judge(Reporter& reporter, const Operation& call) {
   if (call.op == nullptr || call.op->name.empty() || call.detail.is<analysis::Indexing>()) {
     return "the call is not known to be free of effects";
   }
-  if (call.kind == OpKind::kDownload || call.has(torch::kToHost))
+  const bool downloads = call.kind == OpKind::kDownload || call.has(torch::kToHost);
+  if (downloads && (call.kind != OpKind::kDownload || later_host_read(facts, call) == nullptr))
     return "it may be meant as a wait";
   if (uses_tensor_cores(call.layer()) || call.does(Work::kFactory)) {
     return "it may be meant as a warm-up or a benchmark";
@@ -26,7 +28,8 @@ Silence judge(Reporter& reporter, const Operation& call) {
       call, 0,
       fmt::format("'{}' returns a new tensor and changes nothing, but its result is dropped",
                   call.name),
-      fmt::format("keep the result: 'x = x.{}(...);'", call.name));
+      fmt::format("keep the result: '{0} = {0}.{1}(...);'", object_name(call.site, "x"),
+                  call.name));
   return kReported;
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/facts/construction.h"
 #include "analyzer/analysis/facts/precision.h"
+#include "analyzer/ir/queries.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -23,8 +24,26 @@ Silence judge_optimizer(Reporter& reporter, const Operation& made) {
   return kReported;
 }
 
+/// Whether the path is the same on every pass: a literal, or a name that the loop does not declare.
+bool names_one_file(const Facts& facts, const BatchLoop& loop, const Operation& load) {
+  const ir::Node* call = load.site.node;
+  const size_t position = load.subject() != 0 ? 1 : 0;
+  if (call == nullptr || position >= call->children.size()) return false;
+  const Site whole = facts.scope(loop.scope).site;
+  return !ir::contains(call->children[position], [&](const ir::Node& part) {
+    if (part.kind == ir::Kind::kText || part.kind == ir::Kind::kConstruct) return false;
+    if (part.kind != ir::Kind::kLocal || whole.function != load.site.function) return true;
+    const ir::Type& type = load.site.unit->types[part.type];
+    return !type.is_const || ir::contains(*whole.node, [&](const ir::Node& node) {
+      return node.kind == ir::Kind::kDeclare && node.slot() == part.slot();
+    });
+  });
+}
+
 Silence judge_load(Reporter& reporter, const BatchLoop& step, const Operation& load) {
-  if (step.role != kTraining) return "it is not in a step";
+  if (step.role == kEpochs) return "it is not in a batch loop";
+  if (step.role != kTraining && !names_one_file(reporter.facts(), step, load))
+    return "each pass may load another model";
   if (!step.is_seen) return kUnseenLoop;
   if (!reporter.facts().runs_on_every_pass(load, step.scope)) return kNotEveryPass;
   reporter.report(load, step.scope, "a model is loaded from disk on every step",
@@ -60,7 +79,7 @@ Rule rebuilt_in_loop() {
   return {.name = "rebuilt-in-loop",
           .level = Level::kWarning,
           .category = Category::kCorrectness,
-          .roles = kTraining | kEpochs,
+          .roles = kTraining | kEpochs | kEvaluation | kServing,
           .summary = "An optimizer, loss scaler or model is built anew inside the loop",
           .check = check};
 }

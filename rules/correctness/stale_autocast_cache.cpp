@@ -18,13 +18,22 @@ bool is_linear_module(const Operation& layer) {
   return layer.computation().built_layer != 0 && layer.layer() == LayerKind::kLinear;
 }
 
+/// Autocast caches the cast of an fp32 parameter that an operator is given as it is.
+bool is_cached(const Facts& facts, const Operation& layer) {
+  if (layer.weights.dtype != torch::Dtype::kFloat || layer.has(torch::kCastsInside) ||
+      layer.layer() == LayerKind::kAttention)
+    return false;
+  // Only for a matrix is the bias passed to `addmm`; otherwise it is added afterwards.
+  if (is_linear_module(layer))
+    return layer.input.rank == 2 && facts.run().layers[layer.computation().built_layer].has_bias;
+  return !facts.operation(layer.weights.origin).does(Work::kView);
+}
+
 Silence judge(Reporter& reporter, const BatchLoop& step) {
   const Facts& facts = reporter.facts();
   const auto uses_old_weights = [&](const Operation& layer) {
     return is_tensor_core_layer(facts, layer) && layer.modes.autocast && layer.modes.stale_cache &&
-           layer.weights.needs_grad && !layer.weights.is_unread &&
-           (!is_linear_module(layer) ||
-            facts.run().layers[layer.computation().built_layer].has_bias);
+           layer.weights.needs_grad && !layer.weights.is_unread && is_cached(facts, layer);
   };
   const ModelCall* call = step.first_call_with(uses_old_weights);
   if (call == nullptr) return "no layer runs under autocast with casts from before an update";

@@ -165,13 +165,11 @@ Silence judge(Reporter& reporter, const BatchLoop& loop,
   const bool has_regular = std::ranges::any_of(loop.model_calls, &ModelCall::is_regular);
   if (has_regular && regular == calls.end()) return "the convolutions run only now and then";
   for (const ModelCall& other : loop.model_calls) covered.insert(other.model);
-  reporter.report(
-      has_regular ? **regular : *calls.front(),
-      "this model's convolutions run in NCHW: neither its weights nor its input are "
-      "channels-last",
-      "convert the weights, 'for (auto& p : model->parameters()) if (p.dim() == 4) "
-      "p.set_data(p.to(torch::MemoryFormat::ChannelsLast));' (5 and ChannelsLast3d for 3-D), "
-      "and flatten with 'reshape', since 'view' would then throw");
+  reporter.report(has_regular ? **regular : *calls.front(),
+                  "this model's convolutions run in NCHW: neither its weights nor its input are "
+                  "channels-last",
+                  "pass the input through 'trainlint::channels_last' of the remedies header, and "
+                  "flatten with 'reshape', since 'view' would then throw");
   reporter.fix(convert_to_channels_last, calls);
   return kReported;
 }

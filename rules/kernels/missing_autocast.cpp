@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/precision.h"
+#include "analyzer/analysis/facts/sizes.h"
 #include "analyzer/ir/queries.h"
 #include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
@@ -237,25 +238,22 @@ Silence judge(Reporter& reporter, const BatchLoop& step) {
   const auto is_recurrent = [](const Operation& layer) {
     return layer.layer() == LayerKind::kRecurrent;
   };
-  if (step.first_call_with(is_recurrent) != nullptr) {
-    reporter.report(
-        *call, kMessage,
-        "autocast runs recurrent layers in fp16 whatever its dtype, so they need a loss "
-        "scaler too; the remedies header has both");
-    reporter.fix(add_autocast, step);
-    return kReported;
-  }
   const bool has_unsafe_loss = llvm::any_of(step.operations, [](const Operation* operation) {
     return operation->policy() == torch::CastPolicy::kForbidden;
   });
-  reporter.report(
-      *call, kMessage,
-      fmt::format("before the forward pass, 'at::autocast::set_autocast_dtype(at::kCUDA, "
-                  "at::kBFloat16); at::autocast::set_autocast_enabled(at::kCUDA, true);'; {}, "
-                  "set it to false and call 'at::autocast::clear_cache();'",
-                  has_unsafe_loss ? "before binary cross entropy, which needs autocast off and "
-                                    "its input cast to fp32"
-                                  : "after the loss"));
+  std::string help = fmt::format(
+      "declare 'trainlint::Autocast autocast;' of the remedies header before the forward pass, and "
+      "call 'autocast.end();' {}",
+      has_unsafe_loss ? "before binary cross entropy, which needs its input in fp32"
+                      : "after the loss");
+  if (step.first_call_with(is_recurrent) != nullptr) {
+    help =
+        "autocast runs recurrent layers in fp16 whatever its dtype, so they need a loss scaler "
+        "too; the remedies header has both";
+  }
+  Finding& finding = reporter.report(*call, kMessage, std::move(help));
+  constexpr uint32_t kNarrowestThatGains = 256;
+  if (has_only_layers_under(step, kNarrowestThatGains)) finding.level = Level::kAdvice;
   reporter.fix(add_autocast, step);
   return kReported;
 }

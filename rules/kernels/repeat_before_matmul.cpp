@@ -14,8 +14,10 @@ bool replicates_batch(const Facts& facts, const Operation& copy) {
   const Operation& source = facts.operation(copy.input.origin);
   const bool adds_axis = source.op != nullptr && source.op->shape == torch::ShapeRule::kNewAxis;
   if (adds_axis && !llvm::equal(source.computation().numbers, std::array{0})) return false;
-  if (copy.has(torch::kTiles)) return sizes[1] == 1 && sizes[2] == 1;
-  return copy.input.rank == 2 || adds_axis || copy.input.role == analysis::TensorRole::kParameter;
+  if (copy.has(torch::kTiles) && (sizes[1] != 1 || sizes[2] != 1)) return false;
+  const analysis::Tensor& matrix = copy.input;
+  if (matrix.rank == 3) return matrix.size(0).is(1) || adds_axis;
+  return matrix.rank == 2 || adds_axis || matrix.role == analysis::TensorRole::kParameter;
 }
 
 Silence judge(Reporter& reporter, const Operation& copy) {

@@ -19,13 +19,22 @@ bool is_sized_layer(const Operation& layer) {
   return has_widths(layer.layer()) && layer.computation().built_layer != 0;
 }
 
+/// On any of its calls.
+bool takes_data(const Facts& facts, const Operation& layer) {
+  return !layer.input.is_activation ||
+         llvm::any_of(facts.run().operations, [&](const Operation& other) {
+           return other.computation().built_layer == layer.computation().built_layer &&
+                  !other.input.is_activation;
+         });
+}
+
 Silence judge(Reporter& reporter, const Operation& layer) {
   const Facts& facts = reporter.facts();
   if (!torch::is_half(layer.result.dtype)) return "the layer does not run in half precision";
   if (!facts.run().may_be_on_gpu(layer.result)) return kOnCpu;
   // The data gives the first layer its input, and the task gives the last its few outputs.
   const analysis::Computation& sizes = layer.computation();
-  const bool bad_input = is_unaligned(sizes.in_size) && layer.input.is_activation;
+  const bool bad_input = is_unaligned(sizes.in_size) && !takes_data(facts, layer);
   const bool bad_output = is_unaligned(sizes.out_size) &&
                           (sizes.out_size >= kWideOutput || feeds_another_layer(facts, layer));
   if (!bad_input && !bad_output) return "its widths are aligned, unknown, or given by the data";

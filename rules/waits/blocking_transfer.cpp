@@ -1,4 +1,5 @@
 #include "analyzer/analysis/facts/data_flow.h"
+#include "analyzer/analysis/facts/sizes.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -30,7 +31,8 @@ void pin_upload(Editor& editor, const Operation& upload) {
 /// Constants, literals and the rows of a table are uploaded too, but they are no batch.
 bool is_constant(const Facts& facts, const BatchLoop& step, const analysis::Tensor& tensor) {
   const Operation& source = facts.operation(tensor.origin);
-  if (source.has(torch::kFromValues) || tensor.role != analysis::TensorRole::kData) return true;
+  if (tensor.role != analysis::TensorRole::kData) return true;
+  if (source.has(torch::kFromValues) && source.computation().has_fixed_arguments) return true;
   if (tensor.origin == 0 || tensor.is_carried) return false;
   if (source.tick < facts.scope(step.scope).begin) return true;
   return source.detail.is<analysis::Indexing>() && source.does(Work::kView) &&
@@ -43,18 +45,33 @@ Silence judge(Reporter& reporter, const BatchLoop& step, const Operation& upload
   const analysis::Tensor& batch = upload.input;
   if (batch.device != torch::Device::kCpu) return "the tensor may be on the GPU already";
   if (batch.rank == 0) return "it uploads a single number";
-  if (is_constant(facts, step, batch)) return "it uploads a constant or a table, and no batch";
+  if (upload.computation().has_fixed_arguments || is_constant(facts, step, batch))
+    return "it uploads a constant or a table, and no batch";
   const bool blocks = upload.wait != Wait::kNone;
   if (!blocks && batch.pinning != analysis::Pinning::kPageable) {
     return "it does not block, and its source may be pinned";
   }
   if (!facts.runs_on_every_pass(upload, step.scope)) return kNotEveryPass;
   if (upload.is_in_place) return "it copies into a tensor that exists already";
-  reporter.report(
+  const bool is_from_values = upload.has(torch::kFromValues);
+  Finding& finding = reporter.report(
       upload, step.scope,
       blocks ? "this upload blocks the host on every step"
              : "this upload is from pageable memory, so 'non_blocking' does not overlap it",
-      "pin it and do not block: 'x.pin_memory().to(device, /*non_blocking=*/true)'");
+      is_from_values
+          ? "gather the numbers in one CPU tensor, and move that with 'trainlint::upload'"
+          : "pin it and do not block, as 'trainlint::upload(x, device)' of the remedies header "
+            "does");
+  if (upload.site.statement != nullptr)
+    finding.cause = position_of(moved_to(upload.site, *upload.site.statement));
+  // Once per sample, even a tiny upload adds up.
+  constexpr uint32_t kTinyModel = 32;
+  const bool is_once_per_step = facts.loop_around(upload.scope) <= step.scope;
+  const auto takes_images = [](const Operation& layer) { return is_convolution(layer.layer()); };
+  const bool is_for_tiny_model =
+      has_only_layers_under(step, kTinyModel) && step.first_call_with(takes_images) == nullptr;
+  if (is_once_per_step && (is_tiny(batch) || is_for_tiny_model)) finding.level = Level::kAdvice;
+  if (is_from_values) return kReported;
   reporter.fix(pin_upload, upload);
   return kReported;
 }

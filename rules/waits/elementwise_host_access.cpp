@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "analyzer/analysis/facts/data_flow.h"
+#include "analyzer/analysis/facts/sizes.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -24,7 +27,15 @@ Silence judge(Reporter& reporter, const Operation& access) {
                             : "this loop writes a GPU tensor one element at a time",
                       reads ? "copy it once, 'auto host = x.cpu();', and read the copy"
                             : "fill a CPU tensor, best through an accessor, and move it once");
-  Reporter::note(finding, facts.scope(access.input.element_of).site, "once per pass of this loop");
+  const Site& loop = facts.scope(access.input.element_of).site;
+  Reporter::note(finding, loop, "once per pass of this loop");
+  finding.cause = position_of(loop);
+  constexpr double kFewElements = 4;
+  const bool is_short = nest_around(facts, access.scope).depth > 0 &&
+                        nest_around(facts, access.scope).passes.value_or(INFINITY) <= kFewElements;
+  if (is_done_once(facts, access.input.element_of) ||
+      (is_short && facts.batch_loop_around(access.scope) == 0))
+    finding.level = Level::kAdvice;
   return kReported;
 }
 

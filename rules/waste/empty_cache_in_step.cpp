@@ -21,7 +21,7 @@ Rule empty_cache_in_step() {
   return {.name = "empty-cache-in-step",
           .level = Level::kWarning,
           .category = Category::kWaste,
-          .roles = kTraining,
+          .roles = kTraining | kEvaluation | kServing,
           .summary = "The allocator's cache is emptied on every step",
           .check = check};
 }

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/data_flow.h"
+#include "analyzer/ir/queries.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -44,9 +45,22 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
   if (call.model == 0) return "it is a loose layer and no model";
   const bool in_batch_loop =
       (facts.role_of(call.loop).value_or(kEpochs) & (kEvaluation | kServing)) != 0;
-  if (!call.in_eval_mode && !in_batch_loop) return "it follows no eval() and is in no batch loop";
-  if (!call.in_eval_mode && facts.run().entry.is_library)
-    return "an unseen caller may hold a guard";
+  const analysis::EntryPoint& entry = facts.run().entry;
+  const auto differentiates = [](const Operation& other) {
+    return other.kind == OpKind::kBackward || other.kind == OpKind::kGrad;
+  };
+  const bool only_runs_models =
+      llvm::none_of(facts.run().operations, differentiates) && !entry.function->is_test;
+  if (!call.in_eval_mode && !in_batch_loop && !only_runs_models)
+    return "it follows no eval(), is in no batch loop, and the program trains";
+  const bool is_script = call.layers.front()->layer() == LayerKind::kScript;
+  const bool returns_nothing =
+      ir::is_plain(entry.function.unit->types[entry.function->result].kind);
+  if (!call.in_eval_mode && entry.is_library && !is_script &&
+      !(returns_nothing && only_runs_models))
+    return "an unseen caller may train by its result";
+  if (!call.in_eval_mode && entry.is_library && call.layers.back()->result.is_unread)
+    return "unread code is given the model";
   const auto builds_graph = [](const Operation* layer) {
     return layer->has_weights && layer->result.needs_grad;
   };
@@ -55,9 +69,11 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
   if (call.loop != 0 && !reported_loops.insert(call.loop).second) {
     return "an earlier call in this loop is reported, and one guard mends both";
   }
-  reporter.report(call,
-                  "this forward pass keeps its activations for a backward pass that never comes",
-                  "declare 'torch::NoGradGuard no_grad;' before it");
+  Finding& finding = reporter.report(
+      call, "this forward pass keeps its activations for a backward pass that never comes",
+      "declare 'torch::NoGradGuard no_grad;' before it");
+  // A single trial whose result is dropped costs its memory once.
+  if (call.loop == 0 && facts.users(*call.layers.back()).empty()) finding.level = Level::kAdvice;
   reporter.fix(add_no_grad_guard, call);
   return kReported;
 }

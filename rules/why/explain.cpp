@@ -1,5 +1,7 @@
 #include "rules/why/explain.h"
 
+#include "analyzer/analysis/facts/data_flow.h"
+#include "analyzer/analysis/facts/gradient_flow.h"
 #include "rules/reporter.h"
 #include "rules/why/tensor_origins.h"
 
@@ -122,14 +124,30 @@ class Explainer {
   }
   static std::string_view describe(analysis::Reason reason) { return analysis::describe(reason); }
 
+  void describe_gradient(const Operation& operation, WhyLines& lines) const {
+    if (const Operation* read = graph_cut_before(facts_, operation)) {
+      lines.push_back(
+          {kDetail,
+           fmt::format("gradient: none flows back, since its number came through '{}'", read->name),
+           position_of(read->site)});
+    } else if (operation.op != nullptr && operation.result.needs_grad &&
+               operation.op->yields != torch::Yields::kHostValue) {
+      lines.push_back(
+          {kDetail, is_differentiated(facts_, operation)
+                        ? "gradient: a backward pass flows through it"
+                        : "gradient: it builds a graph, which no backward pass is seen to use"});
+    }
+  }
+
   void add_operation(const Operation& operation) {
     WhyLines lines = context(fmt::format("'{}'", operation.name), operation.scope, operation.modes);
     const bool has_input = operation.tensor_count != 0;
     if (has_input) describe("input", operation.input, operation.tick, lines);
     const analysis::Storage& in = operation.input;
     const analysis::Storage& out = operation.result;
-    const bool differs =
-        in.device != out.device || in.dtype != out.dtype || in.layout != out.layout;
+    const bool differs = in.device != out.device || in.dtype != out.dtype ||
+                         in.layout != out.layout ||
+                         operation.input.shape() != operation.result.shape();
     if (operation.op != nullptr && (differs || !has_input)) {
       describe("result", operation.result, operation.tick, lines);
     }
@@ -138,6 +156,7 @@ class Explainer {
          facts_.run().may_be_on_gpu(operation.input))) {
       lines.push_back({kDetail, "the host waits for the GPU here"});
     }
+    describe_gradient(operation, lines);
     if (operation.kind == OpKind::kUnread) {
       lines.push_back({kDetail, "its code was not read, so it may do anything to its arguments"});
     }

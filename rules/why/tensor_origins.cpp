@@ -1,6 +1,7 @@
 #include "rules/why/tensor_origins.h"
 
 #include "rules/reporter.h"
+#include "rules/shape_notes.h"
 
 namespace trainlint::rules::why {
 namespace {
@@ -106,6 +107,25 @@ WhyLines describe_tensor(const Facts& facts, std::string_view role, const Tensor
   }
   describe("dtype", &Tensor::dtype, &Options::dtype);
   describe("layout", &Tensor::layout, &Options::layout);
+  if (tensor.shape() != analysis::Shape{}) {
+    const Operation* source = source_of_shape(facts, tensor);
+    const bool is_named = source != nullptr && !source->name.empty();
+    lines.push_back({depth,
+                     fmt::format("{} shape: {}{}", role, to_text(tensor),
+                                 is_named ? fmt::format(", set by '{}'", source->name) : ""),
+                     source != nullptr ? position_of(source->site) : SourcePosition{}});
+  }
+  if (tensor.strides != analysis::Strides::kUnknown) {
+    constexpr std::array kNames{"unknown", "contiguous", "permuted", "with gaps"};
+    lines.push_back({depth, fmt::format("{} strides: {}", role,
+                                        kNames.at(static_cast<size_t>(tensor.strides)))});
+  }
+  if (tensor.loan != 0) {
+    lines.push_back({depth, fmt::format("{} memory: borrowed by 'from_blob'", role),
+                     position_of(facts.run().loans[tensor.loan].site)});
+  } else if (tensor.is_sole_owner) {
+    lines.push_back({depth, fmt::format("{} memory: its own, until the statement ends", role)});
+  }
   return lines;
 }
 

@@ -42,5 +42,5 @@ int main(int argc, char**) {
     no_grad.emplace();
     net(torch::ones({8}));
   }
-  net(torch::ones({8}));  // CHECK: :[[@LINE]]:{{.*}} warning: this forward pass
+  net(torch::ones({8})).sum();  // CHECK: :[[@LINE]]:{{.*}} warning: this forward pass
 }

@@ -139,7 +139,7 @@ void serve(nn::Sequential net) {
 int main() {
   auto described = make_net();
   Tensor x = batch();
-  for (auto& layer : *described) x = layer.forward(x);
+  for (auto& layer : *described) x = layer.forward(x);  // CHECK: inference.cpp:[[@LINE]]:{{.*}} [eval-without-no-grad]
 
   torch::jit::Module script = torch::jit::load("net.pt", torch::kCUDA);
   script.eval();

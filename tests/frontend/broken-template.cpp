@@ -5,7 +5,7 @@
 #include <torch/torch.h>
 
 struct HeadImpl : torch::nn::Module {
-  torch::nn::Linear layer = register_module("layer", torch::nn::Linear(64, 64));
+  torch::nn::Linear layer = register_module("layer", torch::nn::Linear(64, 256));
   torch::Tensor forward(torch::Tensor x) { return layer(x); }
 };
 TORCH_MODULE(Head);

@@ -11,7 +11,12 @@ from dataclasses import dataclass, field
 from harness import ROOT, Host, argument_parser, gpu_host, run
 
 BENCHMARKS = {path.stem: path for path in sorted((ROOT / "tests/gpu/costs").glob("*.cpp"))}
-HARMS = {path.stem: path for path in sorted((ROOT / "docs/harm").glob("*.cpp"))}
+# A GPU host seldom has OpenCV, and what needs it shows its harm on the CPU.
+HARMS = {
+    path.stem: path
+    for path in sorted((ROOT / "docs/harm").glob("*.cpp"))
+    if "opencv2/" not in path.read_text()
+}
 TOPICS = [*BENCHMARKS, "harm"]
 # The arguments of each process, for the benchmark that takes one sample in each.
 PROCESSES = {"start_up": [["fault"], ["remedy"]] * 3}

@@ -12,7 +12,7 @@ Model on_gpu(Model model) {
   return model;
 }
 
-int main() {
+void scan() {
   auto gpu = torch::zeros({100}, torch::kCUDA);
   auto host = gpu.cpu();
   auto rows = torch::zeros({100, 8}, torch::kCUDA);
@@ -25,4 +25,10 @@ int main() {
     rows[i] = 0.f;
     if (i % 50 == 0) gpu[i].item<float>();
   }
+}
+
+int main() {
+  for (int round = 0; round < 9; ++round) scan();
+  const auto last = batch().sum(1);
+  for (int i = 0; i < 64; ++i) last[i].item<float>();  // CHECK: :[[@LINE]]:{{.*}} advice: {{.*}}reads
 }

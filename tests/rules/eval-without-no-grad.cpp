@@ -25,7 +25,7 @@ int main() {
     net(batch());  // a sample in the training loop, which is no validation loop
   }
   net->eval();
-  net(batch());  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}never comes
+  net(batch());  // CHECK: :[[@LINE]]:{{.*}} advice: {{.*}}never comes
   const auto input = batch().requires_grad_();
   torch::autograd::grad({net(input).sum()}, {input});
   {

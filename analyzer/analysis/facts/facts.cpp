@@ -3,9 +3,19 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 
+#include <utility>
+
 #include "analyzer/analysis/facts/step_functions.h"
 
 namespace trainlint::analysis {
+
+namespace {
+
+bool is_backward_pass(const Operation& operation) {
+  return operation.kind == OpKind::kBackward || operation.use == ResultUse::kUpdatesWeights;
+}
+
+}  // namespace
 
 std::string_view name_of(LoopRole role) {
   switch (role) {
@@ -32,11 +42,9 @@ const ModelCall* BatchLoop::first_call_with(llvm::function_ref<bool(const Operat
 }
 
 Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
-  for (const Operation& operation : llvm::drop_begin(run.operations)) {
-    for (const OpId operand : operation.operands)
-      users_[operand].push_back(operation.result.origin);
-  }
+  link_users();
   place_scopes();
+  find_regular_training();
   find_steps();
   find_model_calls();
   give_roles();
@@ -46,6 +54,41 @@ Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
   }
   llvm::sort(loops_, [](const BatchLoop& a, const BatchLoop& b) { return a.scope < b.scope; });
   for (const auto& [index, loop] : llvm::enumerate(loops_)) loop_indices_[loop.scope] = index;
+}
+
+void Facts::link_users() {
+  // Enough to tell what a result is for; a long chain of optional updates would give each all.
+  constexpr size_t kMostUsers = 16;
+  for (const Operation& operation : llvm::drop_begin(run_.operations)) {
+    for (const OpId operand : operation.operands)
+      users_[operand].push_back(operation.result.origin);
+  }
+  for (const Confluence& met : llvm::reverse(run_.confluences)) {
+    llvm::SmallVector<OpId, 2>& users = users_[met.lost];
+    const llvm::ArrayRef<OpId> candidates = users_[met.kept];
+    if (met.lost == met.kept) continue;
+    for (const OpId* user = llvm::lower_bound(candidates, met.next);
+         user != candidates.end() && users.size() < kMostUsers; ++user) {
+      if (!llvm::is_contained(users, *user)) users.insert(llvm::lower_bound(users, *user), *user);
+    }
+  }
+}
+
+void Facts::find_regular_training() {
+  for (const Operation& operation : run_.operations) {
+    if (!is_backward_pass(operation)) continue;
+    for (ScopeId id = operation.scope; id != 0 && !scope(id).is_rare(); id = scope(id).parent) {
+      if (std::exchange(places_[id].trains_regularly, true)) break;
+    }
+  }
+}
+
+bool Facts::is_part_of(ObjectId part, ObjectId module) const {
+  // Modules may register each other in a circle.
+  constexpr int kDeepest = 64;
+  for (int depth = 0; part != 0 && part != module && depth < kDeepest; ++depth)
+    part = run_.births[part].parent;
+  return part != 0 && part == module;
 }
 
 BatchLoop& Facts::loop_at(ScopeId scope) {
@@ -58,7 +101,8 @@ BatchLoop& Facts::loop_at(ScopeId scope) {
 }
 
 bool Facts::skips_training(const Scope& arm) const {
-  return !arm.reaches_backward && scope(arm.branch().other_arm).reaches_backward;
+  return !arm.reaches_backward && !arm.reaches_update &&
+         scope(arm.branch().other_arm).reaches_backward;
 }
 
 void Facts::place_scopes() {
@@ -106,7 +150,7 @@ ScopeId Facts::step_of(const Operation& backward) const {
 void Facts::find_steps() {
   llvm::SmallSetVector<ScopeId, 4> steps;
   for (const Operation& operation : llvm::drop_begin(run_.operations)) {
-    const ScopeId step = operation.kind == OpKind::kBackward ? step_of(operation) : 0;
+    const ScopeId step = is_backward_pass(operation) ? step_of(operation) : 0;
     if (step != 0) steps.insert(step);
     for (ScopeId id = operation.scope; id != 0 && run_.has_named_steps; id = scope(id).parent) {
       if (!scope(id).call().is_named_step) continue;
@@ -125,6 +169,23 @@ void Facts::find_steps() {
   }
 }
 
+ScopeId Facts::batch_loop_of(const Operation& layer, ScopeId made_in, ObjectId model) const {
+  const ScopeId step = step_around(layer.scope);
+  const auto runs_no_batches = [&](ScopeId loop) {
+    // A function that builds the model that it runs is a whole run, and no pass of its caller's
+    // loop.
+    if (scope(loop).is_unseen_loop())
+      return model != 0 && is_inside(run_.births[model].scope, loop);
+    return scope(loop).loop().passes == Passes::kModules ||
+           frequency(made_in, loop).reason == Reason::kLeavesLoop;
+  };
+  ScopeId nearest = loop_around(made_in);
+  while (nearest != 0 && nearest != step && runs_no_batches(nearest))
+    nearest = scope(nearest).above.loop;
+  // A loop that runs the model for this step's loss is part of the step.
+  return step != 0 && (layer.modes.grad || nearest <= step) ? step : nearest;
+}
+
 void Facts::find_model_calls() {
   llvm::DenseMap<ScopeId, size_t> call_indices;
   // For each scope, the outermost call of a module, short of one that holds the training itself.
@@ -137,16 +198,11 @@ void Facts::find_model_calls() {
   for (const Operation& operation : llvm::drop_begin(run_.operations)) {
     if (operation.layer() == torch::LayerKind::kNone) continue;
     const ScopeId call = calls[operation.scope];
-    const ScopeId step = step_around(operation.scope);
     // A constructor's trial run is not a use of the model.
     if (call == 0 ? !operation.has_weights : scope(call).call().role == CallRole::kConstructor)
       continue;
     const ScopeId made_in = call != 0 ? scope(call).parent : operation.scope;
-    // A loop that runs the model for this step's loss is part of the step.
-    ScopeId nearest = loop_around(made_in);
-    while (scope(nearest).loop().passes == Passes::kModules && nearest != step)
-      nearest = scope(nearest).above.loop;
-    const ScopeId loop = step != 0 && (operation.modes.grad || nearest <= step) ? step : nearest;
+    const ScopeId loop = batch_loop_of(operation, made_in, scope(call).call().module);
     const auto [entry, is_new] = call_indices.try_emplace(call);
     if (is_new || call == 0) {
       const CallScope& module = scope(call).call();
@@ -200,6 +256,9 @@ Frequency Facts::frequency(ScopeId inner, ScopeId loop) const {
   for (ScopeId id = places_[inner].guard; id > loop; id = places_[scope(id).parent].guard) {
     const Scope& guard = scope(id);
     const ScopeId left = guard.branch().leaves;
+    // Where an interval guards all training, what runs with it runs on every step.
+    if (guard.reaches_backward && !places_[loop].trains_regularly && places_[inner].step == loop)
+      continue;
     if (guard.is_rare()) return guard.branch().frequency;
     if (skips_training(guard)) return {Rate::kRarely, Reason::kSkipsTraining, guard.site};
     if (left != 0 && left <= loop) return {Rate::kRarely, Reason::kLeavesLoop, guard.site};

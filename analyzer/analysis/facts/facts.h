@@ -62,6 +62,8 @@ class Facts {
   [[nodiscard]] auto steps() const { return loops_with(kTraining); }
   /// Nothing for a loop that neither trains nor runs a model.
   [[nodiscard]] std::optional<LoopRole> role_of(ScopeId loop) const;
+  /// Whether `part` is that module, or is registered under it.
+  [[nodiscard]] bool is_part_of(ObjectId part, ObjectId module) const;
   /// Whether a backward pass runs inside the scope.
   [[nodiscard]] bool trains(ScopeId id) const { return scope(id).reaches_backward; }
 
@@ -97,11 +99,16 @@ class Facts {
     ScopeId guard = 0;   ///< The innermost branch that may keep it from running on every pass.
     ScopeId step = 0;
     bool is_in_dataset = false;
+    bool trains_regularly = false;  ///< For a loop: it has a backward pass that no interval guards.
   };
 
   /// Whether the branch is taken instead of the one that trains, as for validation.
   [[nodiscard]] bool skips_training(const Scope& arm) const;
+  void link_users();
   void place_scopes();
+  void find_regular_training();
+  [[nodiscard]] ScopeId batch_loop_of(const Operation& layer, ScopeId made_in,
+                                      ObjectId model) const;
   [[nodiscard]] ScopeId step_of(const Operation& backward) const;
   void find_steps();
   void find_model_calls();

@@ -73,6 +73,7 @@ std::optional<CastFate> fate_at(const Facts& facts, const Operation& cast, const
   if (user.result.dtype == Dtype::kBool || user.has(torch::kSelects)) return std::nullopt;
   // Code outside the region gets no cast from autocast, so it needs this one.
   if (!user.modes.autocast || user.wait != Wait::kNone || is_opaque(user)) return CastFate::kNeeded;
+  if (user.has(torch::kRejectsBf16 | torch::kNeedsFp32Input)) return CastFate::kNeeded;
   if (user.policy() == CastPolicy::kLower ||
       (user.kind == OpKind::kCast && torch::is_half(user.result.dtype))) {
     return CastFate::kUndone;
@@ -122,8 +123,12 @@ bool is_overflow_check(const BatchLoop& step, const Operation& wait) {
       (wait.input.is_finite_test || wait.use == ResultUse::kTestedForFiniteness);
   if (!tests_gradients) return false;
   // Without a scale, the same test is a debugging aid that need not run on every step.
-  return llvm::any_of(step.operations, [](const Operation* other) {
-    return other->kind == OpKind::kBackward ? other->input.is_scaled : unscales_gradients(*other);
+  return llvm::any_of(step.operations, [&](const Operation* other) {
+    const bool scales_gradient = other->input.from_gradient && other->result.is_scaled &&
+                                 other->tick < wait.tick && !other->is_in_place &&
+                                 other->input.role != TensorRole::kGradient;
+    return other->kind == OpKind::kBackward ? other->input.is_scaled
+                                            : scales_gradient || unscales_gradients(*other);
   });
 }
 

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/models/module_calls.h"
 #include "analyzer/analysis/models/remedies.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -85,9 +86,44 @@ Value Interpreter::reuse(const Summary& summary, llvm::ArrayRef<Operand> argumen
   if (auto* number = result.as<Scalar>()) number->constant.reset();
   if (auto* text = result.as<Text>()) text->constant.reset();
   if (auto* tensor = result.as<Tensor>()) tensor->origin = 0;
+  const CellId held = store.allocate(result);
+  if (result.is<Tensor>() || result.is<Image>() ||
+      (heap.first(result) != nullptr && !heap.first(result)->is_instance()))
+    heap.forget(held);
+  result = store.read(held);
+  note_stand_ins(*this, result);
+  buffers.give_away(result);
+  for (const Operand& argument : arguments) {
+    const bool may_change =
+        argument.value.is<Tensor>() && (argument.type == nullptr || !argument.type->is_const);
+    for (const CellId cell : may_change ? argument.place : Place{}) heap.forget(cell);
+  }
   // A null result stays only for a null argument, as from a helper that moves a tensor if defined.
   const bool passes_it_on = !arguments.empty() && arguments.front().value.is<Null>();
   return result.is<Null>() && !passes_it_on ? Value{} : result;
+}
+
+bool Interpreter::recurses_to_train(ScopeId call) {
+  const auto is_training_loop = [](const Scope& inner) {
+    return inner.is_loop() && inner.reaches_backward;
+  };
+  return recorder.scope(call).reaches_backward && recorder.innermost_loop() < call &&
+         llvm::none_of(llvm::drop_begin(recorder.run().scopes, call), is_training_loop);
+}
+
+void Interpreter::repeat_recursion(const Frame& frame, const ir::Node& body,
+                                   llvm::ArrayRef<ir::Node> parameters,
+                                   llvm::ArrayRef<Operand> arguments) {
+  repeated_bodies_.insert(&body);
+  repeat([&] {
+    Operands changing(arguments.begin(), arguments.end());
+    for (Operand& argument : changing) {
+      const bool is_computed = argument.value.is<Scalar>() && argument.place.empty();
+      if (is_computed) argument.value = Scalar{.counter_of = recorder.innermost_loop()};
+    }
+    activate(frame, body, parameters, changing, nullptr);
+  });
+  repeated_bodies_.erase(&body);
 }
 
 Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
@@ -97,10 +133,17 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   const bool is_function = frame.function != nullptr && &body == &frame.function->body;
   const bool constructs = is_function && frame.function->role == ir::FunctionRole::kConstructor;
   if (open_calls.size() >= kDeepestCall) recorder.run().is_unfinished = true;
+  if (const ScopeId outer = running_bodies_.lookup({&body, self});
+      outer != 0 && !repeated_bodies_.contains(&body) && recurses_to_train(outer)) {
+    running_bodies_.erase({&body, self});
+    repeat_recursion(frame, body, parameters, arguments);
+    running_bodies_[{&body, self}] = outer;
+  }
   if (running_bodies_.contains({&body, self}) || open_calls.size() >= kDeepestCall ||
       effort_left_ == 0) {
     // A recursive call does what the outer one does, and most likely returns what it is given.
-    const llvm::SmallVector<Tensor, 4> given = tensors_in(*this, arguments);
+    llvm::SmallVector<Tensor, 4> given = tensors_in(*this, arguments);
+    for (Tensor& tensor : given) tensor.forget_form();
     const bool returns_tensor =
         result_type != nullptr && result_type->kind == ir::TypeKind::kTensor;
     return returns_tensor && !given.empty() ? given.front() : Value{};
@@ -126,7 +169,7 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
     note_module_call(*this, self, arguments);
   }
   open_calls.push_back({id, arguments});
-  running_bodies_.insert({&body, self});
+  running_bodies_[{&body, self}] = id;
   frame.returns_reference = result_type != nullptr && result_type->is_reference;
   Value result = in_frame(std::move(frame), [&] {
     Value returned = run_body(body, parameters, arguments);
@@ -170,6 +213,17 @@ Value Interpreter::run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> param
   execute(body);
   if (flow_ == Flow::kNormal) jump(&exit, Flow::kReturn);
   Value result = close_target(exit);
+  for (const auto& [parameter, argument] : llvm::zip(parameters, arguments)) {
+    const ir::Type& type = type_of(parameter.type);
+    const bool is_own_copy = type.kind == ir::TypeKind::kSequence && !type.is_reference &&
+                             !type.is_view && type.wrapper == ir::Wrapper::kNone &&
+                             argument.node != nullptr &&
+                             argument.node->kind == ir::Kind::kConstruct;
+    if (!is_own_copy) continue;
+    recorder.site.statement = &parameter;
+    point_at(parameter);
+    buffers.end_variable(slot(parameter).front(), result);
+  }
   // Only a function that does nothing but fail is trusted never to return.
   if (frame_->has_branched) flow_ = Flow::kNormal;
   return result;

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_operators.h"
 #include "analyzer/analysis/models/tensor_transfers.h"
+#include "analyzer/analysis/models/tensors.h"
 #include "analyzer/analysis/models/weights.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
@@ -21,6 +22,13 @@ bool makes_view(const ir::Node& target) {
   return torch::find_operator(name) != nullptr || torch::is_one_of(name, "index grad mutable_grad");
 }
 
+/// Evaluating it again does nothing.
+bool is_plain_name(const ir::Node& node) {
+  if (node.kind == Kind::kField || (node.kind == Kind::kUnary && node.name == "*"))
+    return is_plain_name(node.children[0]);
+  return node.kind == Kind::kLocal || node.kind == Kind::kThis || node.kind == Kind::kGlobal;
+}
+
 }  // namespace
 
 Operand Interpreter::assignment(const ir::Node& node) {
@@ -33,7 +41,9 @@ Operand Interpreter::assignment(const ir::Node& node) {
     if (tie != nullptr && tie->is(ContainerKind::kTie)) {
       assign_through(*tie, source.value);
     } else if (target.place.empty() && target.value.is<Tensor>()) {
-      if (makes_view(node.children[0])) write_into_view(*this, *target.value.as<Tensor>(), source);
+      if (makes_view(node.children[0]))
+        note_written_into(node.children[0],
+                          write_into_view(*this, *target.value.as<Tensor>(), source));
     } else {
       const bool copies = !source.place.empty() && target.type->wrapper == ir::Wrapper::kNone &&
                           is_object(target.type->kind);
@@ -42,8 +52,11 @@ Operand Interpreter::assignment(const ir::Node& node) {
           node.children[1].children[0].name == node.children[0].name) {
         note_sum(target, source.value);
       }
-      if (node.children[0].kind == Kind::kField) note_replaced(*this, target.value, source.value);
-      target.value = adapt(copies ? heap.copy(source.value) : source.value, *target.type);
+      if (node.children[0].kind == Kind::kField) note_member_assigned(node, target, source.value);
+      if (target.place.size() == 1 && target.value.is<Image>())
+        buffers.end_variable(target.place.front(), source.value);
+      target.value = as_chosen(adapt(copies ? heap.copy(source.value) : source.value, *target.type),
+                               recorder.scope(recorder.scope()).is_branch());
       assign(target, target.value);
     }
     return target;
@@ -52,6 +65,7 @@ Operand Interpreter::assignment(const ir::Node& node) {
     if (!target.value.is<Tensor>()) target.value = source.value;
     const Value result = apply_tensor_operator(*this, op, {target, source});
     if (op == "+=") note_sum(target, result);
+    if (target.place.empty()) note_written_into(node.children[0], result);
     target.value = result;
     return target;
   }
@@ -62,6 +76,39 @@ Operand Interpreter::assignment(const ir::Node& node) {
     assign(target, target.value);
   }
   return target;
+}
+
+void Interpreter::note_member_assigned(const ir::Node& assignment, const Operand& member,
+                                       const Value& given) {
+  Value before = member.value;
+  if (member.place.size() == 1) {
+    const CellId cell = member.place.front();
+    buffers.note_member(given, cell);
+    // A loop's earlier pass has replaced it already.
+    if (before.or_default<Tensor>().owner != 0) replaced_weights_[cell] = *before.as<Tensor>();
+    if (replaced_weights_.contains(cell)) before = replaced_weights_.at(cell);
+  }
+  if (before.or_default<Tensor>().owner == 0) return;
+  const ir::Node& object = assignment.children[0].children[0];
+  const Value holder = is_plain_name(object) ? dereferenced(operand(object)).value : Value{};
+  point_at(assignment);
+  note_replaced(*this, holder, before, given);
+}
+
+void Interpreter::note_written_into(const ir::Node& part, const Value& written) {
+  const ir::Node* whole = &part;
+  while (whole->kind == Kind::kIndex || whole->kind == Kind::kMethodCall)
+    whole = whole->children.data();
+  if (is_plain_name(*whole))
+    note_part_written(*this, operand(*whole).place, written.or_default<Tensor>());
+}
+
+Value Interpreter::as_chosen(Value value, bool is_conditional) const {
+  auto* options = value.as<Options>();
+  if (options != nullptr && options->device == Device::kGpu && is_conditional &&
+      recorder.has_asked_for_gpu())
+    options->may_be_cpu = true;
+  return value;
 }
 
 void Interpreter::assign_through(const Object& tie, const Value& whole) {
@@ -86,12 +133,17 @@ void Interpreter::assign(const Operand& target, Value value) {
                                count->counter_of == recorder.innermost_loop();
     if (counts_passes && value.constant() == 0) recorder.note_fresh_start(cell);
   }
+  buffers.note_holder(value, target.place.size() == 1 ? target.place.front() : 0);
   const auto* tensor = value.as<Tensor>();
   // Of several cells only one is written; but a list that is moved to the host is moved whole.
   const bool replaces =
       target.place.size() == 1 || (tensor != nullptr && tensor->device == Device::kCpu);
   for (const CellId cell : target.place) {
-    store.write(cell, replaces ? value : join(store.read(cell), value));
+    Value written = replaces ? value : join(store.read(cell), value);
+    if (auto* one_of_several = written.as<Tensor>();
+        one_of_several != nullptr && target.place.size() > 1)
+      one_of_several->forget_form();
+    store.write(cell, std::move(written));
   }
 }
 

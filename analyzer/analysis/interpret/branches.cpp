@@ -1,4 +1,5 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/analysis/interpret/interpreter.h"
 
@@ -54,6 +55,12 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
       paths.push_back(store.path_since(checkpoint));
       paths.back().value = std::move(result);
       paths.back().is_rare = scope.is_rare() || scope.is_on_interval();
+      // A single pass is usually the last, so no step follows a mode that it sets.
+      for (auto& [cell, after] : paths.back().changes) {
+        if (taken.frequency.reason == Reason::kOnePass &&
+            store.merge_of(cell) == Merge::kScheduledSetting)
+          after = Scalar{};
+      }
       survivor = recorder.scope();
     } else {
       mark_if_leaving(id);
@@ -71,6 +78,7 @@ Value Interpreter::branch(const ir::Node& node, const Scalar& test,
 
 Value Interpreter::each_of(size_t count, llvm::function_ref<Value(size_t)> alternative) {
   if (count == 1) return alternative(0);
+  const llvm::SaveAndRestore guessing(open_guesses, open_guesses + 1);
   const Store::Checkpoint checkpoint = store.open();
   const Site site = recorder.site;
   std::vector<Path> paths;

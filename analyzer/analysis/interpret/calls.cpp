@@ -4,6 +4,7 @@
 #include "analyzer/analysis/conventions.h"
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/library.h"
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/unread.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
@@ -26,7 +27,7 @@ bool restarts_object(const ir::Node& call, const Operand& self) {
 int Interpreter::fit(const Operand& argument, const ir::Type& parameter) {
   const Value& given = argument.value;
   if (parameter.kind == TypeKind::kUnknown || given.is<Unknown>() || given.is<Null>() ||
-      given.is<Pointer>()) {
+      given.is<Pointer>() || given.is<Image>()) {
     return 0;
   }
   bool fits = false;
@@ -96,6 +97,7 @@ Value Interpreter::function_call(const ir::Node& node) {
   Value result;
   if (node.has(ir::kKernelLaunch)) {
     recorder.note_placement(Device::kGpu);
+    note_pointers_handed(*this, {}, arguments);
     recorder.record(
         {.kind = OpKind::kRawAccess, .name = node.name, .result = {{.device = Device::kGpu}}},
         Launch::kHeavy);
@@ -123,6 +125,11 @@ Value Interpreter::method_call(const ir::Node& node) {
   Operand self = dereferenced(operand(node.children[0]));
   const Operands arguments = operands(llvm::ArrayRef(node.children).drop_front());
   point_at(node);
+  // The algorithms of `std::ranges` are objects.
+  if (const ir::Node& object = node.children[0];
+      object.kind == ir::Kind::kGlobal && object.name.starts_with("std::ranges::")) {
+    return call_library_function(*this, {object.name, {}, arguments, &object, &type_of(node.type)});
+  }
   if (restarts_object(node, self)) recorder.note_fresh_start(self.place.front());
   Value result = dispatch({node.name, std::move(self), arguments, &node, &type_of(node.type)});
   note_declared_wait(node);

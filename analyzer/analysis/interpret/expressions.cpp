@@ -3,6 +3,8 @@
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/library_values.h"
+#include "analyzer/analysis/models/opencv.h"
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_indexing.h"
 #include "analyzer/analysis/models/tensor_methods.h"
@@ -27,6 +29,8 @@ Operand Interpreter::operand(const ir::Node& node) {
   if (result.value.is<Unknown>()) result.value = adapt_to_library_type({}, *result.type);
   heap.settle(result.value);
   if (!recorder.is_exploring()) note_host_events(node, result);
+  if (auto* named = result.value.as<Tensor>(); named != nullptr && !result.place.empty())
+    named->is_sole_owner = false;
   return result;
 }
 
@@ -71,8 +75,9 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
     case Kind::kAssign:
       return assignment(node);
     case Kind::kConditional:
-      return {branch(node, truth_of(operand(node.children[0])),
-                     [&](bool holds) { return value(node.children[holds ? 1 : 2]); })};
+      return {as_chosen(branch(node, truth_of(operand(node.children[0])),
+                               [&](bool holds) { return value(node.children[holds ? 1 : 2]); }),
+                        /*is_conditional=*/true)};
     case Kind::kCast: {
       Operand source = operand(node.children[0]);
       const ir::Type& target = type_of(node.type);
@@ -82,6 +87,9 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
                                source.type->wrapper == target.wrapper && !source.place.empty();
         return {is_atomic ? signal_of(source) : truth_of(source)};
       }
+      if (source.value.is<Pointer>() && target.kind == ir::TypeKind::kInteger &&
+          target.wrapper == ir::Wrapper::kNone && !target.is_reference)
+        return {Scalar{}};
       source.value = adapt(source.value, target);
       const auto is_other = [&](ObjectId id) { return !is_instance({Value::object(id)}, target); };
       if (target.wrapper == ir::Wrapper::kPointer &&
@@ -95,7 +103,11 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
     case Kind::kList: {
       const Value list = heap.make(ContainerKind::kSequence, {});
       heap.first(list)->library_class = kBareList;
-      for (const ir::Node& item : node.children) heap.append(list.objects().front(), value(item));
+      for (const ir::Node& item : node.children) {
+        const Value listed = value(item);
+        buffers.note_holder(listed, 0);
+        heap.append(list.objects().front(), listed);
+      }
       return {list};
     }
     case Kind::kFunction:
@@ -106,6 +118,8 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
     case Kind::kMethodCall:
       return call_result([&] { return method_call(node); });
     case Kind::kConstruct:
+      if (node.children.size() == 1 && is_matrix_proxy(type_of(node.type).name))
+        return operand(node.children[0]);
       return {construction(node, type_of(node.type))};
     case Kind::kLost: {
       const Operands named = operands(node.children);
@@ -120,6 +134,7 @@ Operand Interpreter::untyped_operand(const ir::Node& node) {
 
 Operand Interpreter::field(const ir::Node& node) {
   Operand base = dereferenced(operand(node.children[0]));
+  if (base.value.is<Image>()) return {matrix_field(*this, base, node.name)};
   if (base.value.is<Scalar>()) return base;  // the parts of a timespec are one reading
   // A tensor stands for the struct of tensors that a user's transform makes of a loader's batch.
   if (base.value.is<Tensor>()) {
@@ -146,13 +161,20 @@ Operand Interpreter::field(const ir::Node& node) {
   return at(std::move(place));
 }
 
-Operand Interpreter::element(const ir::Node& node) {
+Operand Interpreter::element(const ir::Node& node, bool takes_address) {
   const Operand base = operand(node.children[0]);
   const Operand index = operand(node.children[1]);
   point_at(node);
   if (const auto* tensor = base.value.as<Tensor>()) {
     const bool is_list = base.type->kind == ir::TypeKind::kSequence;
     return {is_list ? *tensor : index_tensor(*this, "operator[]", *tensor, index.value)};
+  }
+  if (takes_address && base.value.is<Pointer>()) return {base.value};
+  if (base.value.or_default<Pointer>().access != 0) {
+    note_pointer_use(*this, base.value,
+                     {.kind = index.value.constant() == 0 ? PointerUse::Kind::kFirstElement
+                                                          : PointerUse::Kind::kElement});
+    return {read_through(*this, base.value)};
   }
   if (base.value.is<Pointer>()) return dereferenced(base);
   const Object* container = heap.first(base.value);
@@ -174,22 +196,39 @@ Operand Interpreter::element(const ir::Node& node) {
     heap.first(item.value)->born_in = container->born_in;
     store.write(item.place.front(), item.value);
   }
+  if (takes_address && !item.value.is<Objects>() && base.value.objects().size() == 1) {
+    return {Pointer{.target = item.place, .buffer = base.value.objects().front()}};
+  }
   // One item stands for elements that may differ.
   if (auto* number = item.value.as<Scalar>(); number != nullptr && !container->has_exact_items) {
     number->constant.reset();
+    number->symbol = 0;
   }
   return item;
 }
 
 Operand Interpreter::unary(const ir::Node& node) {
-  Operand inner = operand(node.children[0]);
-  point_at(node);
   const std::string_view op = node.name;
+  const bool points_at_element = op == "&" && node.children[0].kind == Kind::kIndex;
+  Operand inner = points_at_element ? element(node.children[0], /*takes_address=*/true)
+                                    : operand(node.children[0]);
+  point_at(node);
+  if (op == "*" && inner.value.or_default<Pointer>().access != 0) {
+    const bool is_first =
+        node.children[0].kind == Kind::kLocal || ir::is_call(node.children[0].kind);
+    PointerUse use{.kind = is_first ? PointerUse::Kind::kFirstElement : PointerUse::Kind::kElement};
+    // A struct is passed to a kernel by reference: `launch(*(float3*)colour.data_ptr<float>())`.
+    if (node.children[0].kind == Kind::kCast && !is_number(type_of(node.children[0].type).kind))
+      use.kind = PointerUse::Kind::kHandOver;
+    note_pointer_use(*this, inner.value, use);
+    return {read_through(*this, inner.value)};
+  }
   if (op == "*") {
     inner.type = nullptr;
     return dereferenced(std::move(inner));
   }
   if (op == "&") {
+    buffers.note_holder(inner.value, 0);
     const bool is_handle = inner.value.is<Objects>() || inner.place.empty();
     return {is_handle ? inner.value : Pointer{inner.place}};
   }
@@ -283,7 +322,9 @@ Value Interpreter::closure(const ir::Node& node) {
   ir::walk(node, [&](const ir::Node& part) {
     const auto known =
         part.kind == Kind::kLocal ? frame_->slots.find(part.slot()) : frame_->slots.end();
-    if (known != frame_->slots.end()) made.captured.insert(*known);
+    if (known == frame_->slots.end()) return;
+    made.captured.insert(*known);
+    buffers.note_holder(store.read(known->second), 0);  // It may be captured by value.
   });
   return Value::object(heap.create(std::move(made)));
 }

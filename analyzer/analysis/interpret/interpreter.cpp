@@ -3,6 +3,9 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/library_values.h"
+#include "analyzer/analysis/models/opencv.h"
+#include "analyzer/analysis/shapes/shapes.h"
+#include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -85,12 +88,32 @@ Value Interpreter::in_the_past(llvm::function_ref<Value()> evaluate) {
   return result;
 }
 
+Value Interpreter::type_test(const ir::Node& node) {
+  const Object* self = heap.first(frame_->self);
+  if (self == nullptr || !self->record || frame_->function == nullptr) return Scalar{};
+  llvm::StringRef arguments = self->record->name;
+  if (!arguments.consume_front(frame_->function->owner + "<") || !arguments.consume_back(">") ||
+      arguments.contains('<'))
+    return Scalar{};
+  llvm::SmallVector<llvm::StringRef> parts;
+  arguments.split(parts, ", ");
+  return node.slot() < parts.size() ? Value::number(parts[node.slot()] == node.signature ? 1 : 0)
+                                    : Scalar{};
+}
+
 Operand Interpreter::global(const ir::Node& node) {
   if (const std::optional<Options> constant = torch::find_constant(node.name)) {
     if (constant->device == Device::kGpu) recorder.note_gpu_mentioned();
     if (constant->layout == Layout::kChannelsLast) recorder.run().mentions_channels_last = true;
     return {*constant};
   }
+  if (torch::is_one_of(node.name, "at::indexing::None torch::indexing::None"))
+    return {Text{kNewAxis}};
+  if (torch::is_one_of(node.name, "at::indexing::Ellipsis torch::indexing::Ellipsis"))
+    return {Text{kOtherAxes}};
+  if (const auto code = node.has(ir::kUnresolved) ? matrix_type_named(node.name) : std::nullopt)
+    return {Value::number(*code)};
+  if (node.name == ir::kTypeTest) return {type_test(node)};
   const GlobalRef defined =
       node.has(ir::kLibrary) ? GlobalRef{} : resolver_.global(node.name, *frame_->unit);
   if (!defined) return {};
@@ -107,7 +130,8 @@ Operand Interpreter::global(const ir::Node& node) {
           variable->children.empty() ? default_value(type) : value(variable->children[0]);
       store.write(cell, adapt(initial, type));
       // A library's caller may have set it through any other function.
-      if (recorder.run().entry.is_library && !type.is_const) heap.forget(cell, 1);
+      if (!type.is_const && (recorder.run().entry.is_library || is_registered_flag(variable)))
+        heap.forget(cell, 1);
       return Value{};
     });
   });

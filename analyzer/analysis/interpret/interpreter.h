@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <memory>
 #include <unordered_map>
@@ -37,6 +38,7 @@ class Interpreter final : private Context {
   struct Owned {
     CellId cell = 0;
     const ir::Node* declaration = nullptr;
+    bool owns_buffer = false;  ///< What it holds was made for it.
   };
 
   struct Frame {
@@ -66,6 +68,7 @@ class Interpreter final : private Context {
   // interpreter.cpp: the program and its variables
   Place& slot(const ir::Node& variable) { return frame_->slots[variable.slot()]; }
   Operand global(const ir::Node& node);
+  Value type_test(const ir::Node& node);
   /// Evaluates what happened before the program got here: nothing of it is recorded.
   Value in_the_past(llvm::function_ref<Value()> evaluate);
   Value in_frame(Frame frame, llvm::function_ref<Value()> evaluate);
@@ -85,7 +88,7 @@ class Interpreter final : private Context {
   Operand at(Place place) const;
   [[nodiscard]] Operand dereferenced(Operand pointer) const;
   Operand field(const ir::Node& node);
-  Operand element(const ir::Node& node);
+  Operand element(const ir::Node& node, bool takes_address = false);
   Operand unary(const ir::Node& node);
   Value binary(const ir::Node& node);
   Value logical(const ir::Node& node);
@@ -97,12 +100,19 @@ class Interpreter final : private Context {
   void assign(const Operand& target, Value value) override;
   void assign_through(const Object& tie, const Value& whole);
   void note_sum(const Operand& sum, const Value& total);
+  void note_member_assigned(const ir::Node& assignment, const Operand& member, const Value& given);
+  void note_written_into(const ir::Node& part, const Value& written);
+  /// Marks a GPU that is picked under a test for one, since the other arm is never run.
+  [[nodiscard]] Value as_chosen(Value value, bool is_conditional) const;
 
   // statements.cpp
   void execute(const ir::Node& node);
   void block(const ir::Node& node);
   void expression_statement(const ir::Node& node);
   void declare(const ir::Node& node);
+  void return_statement(const ir::Node& node, size_t temporaries);
+  /// Evaluates an expression, and records it if it makes a guard.
+  Operand watching_for_guard(const ir::Node& node, const ir::Node& place);
   void bind(const ir::Node& variable, const Operand& initial);
   void unpack(const ir::Node& node, const Value& whole);
   void destroy_owned(size_t keep, const Value& returned = {});
@@ -126,6 +136,7 @@ class Interpreter final : private Context {
 
   // loops.cpp
   void counted_loop(const ir::Node& node);
+  void test_condition(const ir::Node& condition);
   void range_loop(const ir::Node& node);
   Place range_items(const Operand& range);
   /// `pass` gets the number of the recorded pass, or -1 while exploring.
@@ -165,6 +176,10 @@ class Interpreter final : private Context {
                  llvm::ArrayRef<Operand> arguments);
   size_t context_key(const void* code, llvm::ArrayRef<Operand> arguments);
   Value reuse(const Summary& summary, llvm::ArrayRef<Operand> arguments);
+  /// Whether a function that calls itself is thereby a training loop.
+  bool recurses_to_train(ScopeId call);
+  void repeat_recursion(const Frame& frame, const ir::Node& body,
+                        llvm::ArrayRef<ir::Node> parameters, llvm::ArrayRef<Operand> arguments);
 
   // host_calls.cpp: calls that are not followed, because they lead to host code alone
   bool skips(FunctionRef function, const Value& self, llvm::ArrayRef<Operand> arguments);
@@ -197,6 +212,9 @@ class Interpreter final : private Context {
   Value outside_value(const ir::Type& type, const ir::Unit& unit);
   Value outside_object(ClassRef record);
   Operands outside_arguments(FunctionRef function);
+  void forget_settings(ObjectId id, int depth);
+  bool is_reassigned(ClassRef record, std::string_view field);
+  bool is_registered_flag(GlobalRef variable);
 
   /// The class of a braced list that has not yet met the type that it initializes.
   static constexpr std::string_view kBareList = "(list)";
@@ -213,7 +231,12 @@ class Interpreter final : private Context {
   llvm::DenseSet<const ir::Function*> entered_;
   std::unordered_map<size_t, Summary> summaries_;
   llvm::DenseMap<llvm::hash_code, FunctionRef> resolved_;
-  llvm::DenseSet<std::pair<const ir::Node*, ObjectId>> running_bodies_;
+  llvm::DenseMap<std::pair<const ir::Node*, ObjectId>, ScopeId> running_bodies_;
+  llvm::DenseSet<const ir::Node*> repeated_bodies_;
+  /// What each member was registered as before it was first replaced.
+  llvm::DenseMap<CellId, Tensor> replaced_weights_;
+  llvm::DenseMap<const ir::Unit*, llvm::StringSet<>> reassigned_fields_;
+  llvm::DenseMap<const ir::Unit*, llvm::StringSet<>> registered_flags_;
   llvm::DenseMap<const ir::Class*, unsigned> running_constructors_;
   llvm::DenseSet<std::pair<const ir::Class*, ObjectId>> running_destructors_;
   llvm::DenseSet<std::pair<const ir::Class*, ObjectId>> built_bases_;

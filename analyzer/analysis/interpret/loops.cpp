@@ -1,10 +1,13 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <array>
+
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensors.h"
 #include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
@@ -137,17 +140,52 @@ void Interpreter::repeat(llvm::function_ref<void()> body) {
   });
 }
 
+/// Also notes the bound of a loop such as `for (int i = 0; i < 3; ++i)`.
+void Interpreter::test_condition(const ir::Node& condition) {
+  if (condition.at.line != 0) recorder.site.statement = &condition;
+  if (condition.kind != ir::Kind::kBinary || !torch::is_one_of(condition.name, "< <=")) {
+    operand(condition);
+    return;
+  }
+  const std::array sides = {operand(condition.children[0]), operand(condition.children[1])};
+  point_at(condition);
+  if (sides[0].value.is<Tensor>() || sides[1].value.is<Tensor>()) return;
+  apply_scalar_operator(*this, condition.name, sides[0], sides[1]);
+  const uint32_t limit =
+      sides[0].value.or_default<Scalar>().counter_of != 0 ? size_of(sides[1].value) : 0;
+  recorder.scope(recorder.innermost_loop()).kind.get<LoopScope>().most_passes =
+      limit + (limit != 0 && condition.name == "<=" ? 1 : 0);
+}
+
 void Interpreter::counted_loop(const ir::Node& node) {
   const ir::Node& condition = node.children[0];
   if (!may_have_effects(condition) && value(condition).constant() == 0) return;
   point_at(node);
+  const ScopeId outer = recorder.innermost_loop();
+  const bool may_drain = outer != 0 && node.children[1].kind == ir::Kind::kEmpty;
+  const Site site = recorder.site;
+  const ScopeId around = may_drain ? recorder.enter(BranchScope{{Rate::kAlways}}) : 0;
+  ObjectId tested = 0;
   loop(
       [&](int /*number*/) {
-        if (condition.at.line != 0) recorder.site.statement = &condition;
-        operand(condition);
+        last_tested_container = 0;
+        test_condition(condition);
+        tested = last_tested_container;
         execute(node.children[2]);
       },
       1, &node.children[1]);
+  if (around == 0) return;
+  recorder.leave(around);
+  // A queue that the outer loop does not fill is empty on most of its passes:
+  //   while (!requests.empty()) {
+  //     serve(requests.front()); requests.pop_front();
+  //   }
+  const Object& queue = heap[tested];
+  if (queue.last_popped > recorder.scope(around).begin && queue.born_in < outer &&
+      queue.last_filled < recorder.scope(outer).begin) {
+    recorder.scope(around).kind.get<BranchScope>().frequency.add_evidence(Reason::kQueuedWork,
+                                                                          site);
+  }
 }
 
 Place Interpreter::range_items(const Operand& range) {
@@ -182,6 +220,8 @@ void Interpreter::range_loop(const ir::Node& node) {
         Operand item = at(is_unrolled && number >= 0 ? Place{items[number]} : items);
         auto& scope = recorder.scope(recorder.innermost_loop()).kind.get<LoopScope>();
         if (holds_modules) scope.passes = Passes::kModules;
+        if (container != nullptr && container->has_exact_items)
+          scope.most_passes = container->items.size();
         if (is_loader) {
           item = {heap.copy(item.value)};
           scope.loader = container->kind.or_default<Container>().made_by;

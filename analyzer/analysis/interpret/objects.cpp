@@ -2,8 +2,10 @@
 
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/library_values.h"
+#include "analyzer/analysis/models/opencv.h"
 #include "analyzer/analysis/models/runtime.h"
 #include "analyzer/analysis/models/unread.h"
+#include "analyzer/analysis/models/weights.h"
 #include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
@@ -16,6 +18,9 @@ Value Interpreter::construction(const ir::Node& node, const ir::Type& type) {
   point_at(node);
   if (node.has(ir::kCopy) && arguments.size() == 1) {
     return type.wrapper == Wrapper::kNone ? heap.copy(arguments[0].value) : arguments[0].value;
+  }
+  for (const Operand& argument : arguments) {
+    if (type.name != kMatrixClass) buffers.note_holder(argument.value, 0);
   }
   return construct(type, arguments, &node);
 }
@@ -53,14 +58,15 @@ Value Interpreter::construct(const ir::Type& type, llvm::ArrayRef<Operand> argum
   }
   const std::string_view signature =
       node != nullptr && type.wrapper == Wrapper::kNone ? node->signature : std::string_view();
-  if (type.kind == TypeKind::kClass && has_one && signature.empty() &&
+  const bool is_braced = node != nullptr && node->has(ir::kBraced);
+  const bool is_list = is_braced && type.name == "torch::detail::TensorDataContainer";
+  if (type.kind == TypeKind::kClass && has_one && signature.empty() && !is_list &&
       is_instance(arguments[0], type)) {
     const bool copies = type.wrapper == Wrapper::kNone && !arguments[0].place.empty();
     return copies ? heap.copy(arguments[0].value) : arguments[0].value;
   }
   if (type.kind != TypeKind::kClass || type.is_library) {
-    return construct_library_value(*this, type, arguments,
-                                   node != nullptr && node->has(ir::kBraced));
+    return construct_library_value(*this, type, arguments, is_braced);
   }
   const ClassRef record = resolver_.record(type.name, *frame_->unit);
   return record ? new_object(record, arguments, signature)
@@ -82,7 +88,10 @@ Value Interpreter::new_object(ClassRef record, llvm::ArrayRef<Operand> arguments
   constexpr unsigned kObjectsPerContext = 256;
   constexpr unsigned kDeepestNesting = 8;
   Summary& summary = summaries_[context_key(record.entity, {})];
-  if (summary.times_entered++ >= kObjectsPerContext) return summary.result;
+  if (summary.times_entered++ >= kObjectsPerContext) {
+    note_stand_ins(*this, summary.result);
+    return summary.result;
+  }
   if (running_constructors_.lookup(record.entity) >= kDeepestNesting) return {};
   const ObjectId id = heap.create(Record{});
   heap[id].record = record;
@@ -105,7 +114,12 @@ void Interpreter::run_constructor(ObjectId id, ClassRef record, llvm::ArrayRef<O
     return;
   }
   const std::vector<ClassRef> bases = resolver_.bases(record);
-  if (!record->has_constructor && !arguments.empty() && !record->bases.empty()) {
+  const auto starts_with_base = [&](ClassRef base) {
+    const Object* given = arguments.empty() ? nullptr : heap.first(arguments.front().value);
+    return given != nullptr && given->record && given->record->name == base->name;
+  };
+  const bool is_aggregate = !bases.empty() && starts_with_base(bases.front());
+  if (!record->has_constructor && !arguments.empty() && !record->bases.empty() && !is_aggregate) {
     // Inherited constructors.
     if (bases.empty()) {
       initialize_library_base(*this, id, record.unit->types[record->bases[0]].name, arguments);
@@ -120,6 +134,13 @@ void Interpreter::run_constructor(ObjectId id, ClassRef record, llvm::ArrayRef<O
     for (const auto& field : heap[id].fields) heap.forget(field.second, 1);
     call_unread(*this, record->name, arguments, nullptr);
     return;
+  }
+  // An aggregate's bases come first.
+  for (const ClassRef base : bases) {
+    if (!starts_with_base(base)) break;
+    for (const auto& [name, cell] : heap.first(arguments.front().value)->fields)
+      store.write(heap.field(id, name), store.read(cell));
+    arguments = arguments.drop_front();
   }
   for (const auto& [i, argument] : llvm::enumerate(arguments)) {
     const bool is_named = argument.node != nullptr && argument.node->kind == ir::Kind::kDesignated;
@@ -196,6 +217,7 @@ void Interpreter::initialize_field(ObjectId id, ClassRef record, const ir::Node&
   }
   const Value adapted = in_frame(in_class, [&] { return adapt(initial.value, type); });
   store.write(heap.field(id, field.name), adapted);
+  buffers.note_holder(adapted, 0);
 }
 
 void Interpreter::destroy(const Value& value) {

@@ -1,4 +1,5 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/analysis/interpret/interpreter.h"
 #include "analyzer/analysis/models/scalars.h"
@@ -10,6 +11,8 @@ using ir::Kind;
 
 void Interpreter::execute(const ir::Node& node) {
   if (node.kind != Kind::kBlock && node.at.line != 0) recorder.site.statement = &node;
+  const llvm::SaveAndRestore start(statement_start, heap.next_id());
+  const size_t temporaries = buffers.temporary_count();
   switch (node.kind) {
     case Kind::kBlock:
       block(node);
@@ -42,12 +45,9 @@ void Interpreter::execute(const ir::Node& node) {
     case Kind::kTry:
       try_statement(node);
       break;
-    case Kind::kReturn: {
-      Operand returned = node.children.empty() ? Operand{} : operand(node.children[0]);
-      if (frame_->returns_reference) refer_to(returned.place);
-      if (flow_ == Flow::kNormal) jump(frame_->on_return, Flow::kReturn, std::move(returned.value));
+    case Kind::kReturn:
+      return_statement(node, temporaries);
       break;
-    }
     case Kind::kBreak:
       jump(frame_->on_break, Flow::kBreak);
       break;
@@ -63,10 +63,46 @@ void Interpreter::execute(const ir::Node& node) {
     default:
       if (!run_log_macro(node)) expression_statement(node);
   }
+  buffers.end_temporaries(temporaries, {});
+}
+
+void Interpreter::return_statement(const ir::Node& node, size_t temporaries) {
+  Operand returned = node.children.empty() ? Operand{} : operand(node.children[0]);
+  if (frame_->returns_reference) refer_to(returned.place);
+  buffers.end_temporaries(temporaries, returned.value);
+  if (flow_ == Flow::kNormal)
+    jump(frame_->on_return, Flow::kReturn,
+         as_chosen(std::move(returned.value), recorder.scope(recorder.scope()).is_branch()));
+}
+
+Operand Interpreter::watching_for_guard(const ir::Node& node, const ir::Node& place) {
+  if (node.kind != Kind::kConstruct || type_of(node.type).kind != ir::TypeKind::kClass)
+    return operand(node);
+  const Modes before = recorder.modes();
+  const size_t operations = recorder.run().operations.size();
+  Operand made = operand(node);
+  const Object* object = heap.first(made.value);
+  if (object == nullptr || recorder.is_exploring() ||
+      recorder.run().operations.size() != operations)
+    return made;
+  const Modes after = recorder.modes();
+  const bool switches_mode = before.autocast != after.autocast || before.grad != after.grad;
+  const std::optional<torch::Guard> own = torch::find_guard(object->library_class);
+  if (own ? own != torch::Guard::kExcludeKeys
+          : switches_mode && object->record && resolver_.destructor(object->record)) {
+    recorder.run().guards.push_back(
+        {{frame_->unit, frame_->function, &place, &place}, recorder.scope()});
+  }
+  return made;
 }
 
 void Interpreter::expression_statement(const ir::Node& node) {
-  const Value result = value(node);
+  const Modes before = recorder.modes();
+  const Value result = watching_for_guard(node, node).value;
+  // An unnamed guard ends with its statement.
+  if (node.kind == Kind::kConstruct &&
+      (recorder.modes().autocast != before.autocast || recorder.modes().grad != before.grad))
+    destroy(result);
   Operation& last = recorder.run().operations.back();
   const bool is_call = node.kind == Kind::kCall || node.kind == Kind::kMethodCall;
   // `x.to(device)` on a receiver of unknown type may just as well move a module.
@@ -94,7 +130,8 @@ void Interpreter::declare(const ir::Node& node) {
   const ir::Type& type = type_of(node.type);
   const auto initial = [&] {
     point_at(node);
-    return node.children.empty() ? Operand{default_value(type)} : operand(node.children[0]);
+    return node.children.empty() ? Operand{default_value(type)}
+                                 : watching_for_guard(node.children[0], node);
   };
   if (node.has(ir::kStatic) && torch::find_guard(type.name)) {
     bind(node, initial());  // It never ends.
@@ -113,11 +150,16 @@ void Interpreter::declare(const ir::Node& node) {
   }
   const Operand first_value = initial();
   bind(node, first_value);
+  if (!type.is_reference) buffers.note_holder(first_value.value, slot(node).front());
   const bool owns = !type.is_reference && first_value.place.empty() &&
                     type.wrapper != ir::Wrapper::kPointer &&
                     type.wrapper != ir::Wrapper::kModuleHolder;
-  if (owns && (type.kind == ir::TypeKind::kClass || type.kind == ir::TypeKind::kUnknown)) {
-    frame_->owned.push_back({slot(node).front(), &node});
+  const bool is_buffer =
+      type.kind == ir::TypeKind::kSequence && !type.is_view && type.wrapper == ir::Wrapper::kNone &&
+      llvm::all_of(first_value.value.objects(), [&](ObjectId id) { return id >= statement_start; });
+  if (owns &&
+      (is_buffer || type.kind == ir::TypeKind::kClass || type.kind == ir::TypeKind::kUnknown)) {
+    frame_->owned.push_back({slot(node).front(), &node, is_buffer});
   }
 }
 
@@ -125,6 +167,10 @@ void Interpreter::bind(const ir::Node& variable, const Operand& initial) {
   const ir::Type& type = type_of(variable.type);
   Value adapted = adapt(initial.value, type);
   const bool is_alias = type.is_reference && !initial.place.empty() && adapted == initial.value;
+  auto* number = adapted.as<Scalar>();
+  if (number != nullptr && type.kind == ir::TypeKind::kInteger && !number->constant &&
+      number->symbol == 0)
+    number->symbol = recorder.new_symbol();
   Place place = is_alias ? initial.place : Place{store.allocate(std::move(adapted))};
   slot(variable) = std::move(place);
 }
@@ -151,10 +197,15 @@ void Interpreter::destroy_owned(size_t keep, const Value& returned) {
   for (size_t i = frame_->owned.size(); i > keep; --i) {
     const Owned variable = frame_->owned[i - 1];
     const Value held = store.read(variable.cell);
-    if (!held.is<Objects>() || held.objects() == returned.objects()) continue;
+    if (!held.is<Image>() && (!held.is<Objects>() || held.objects() == returned.objects()))
+      continue;
     recorder.site.statement = variable.declaration;
     point_at(*variable.declaration);
-    destroy(held);
+    if (variable.owns_buffer || held.is<Image>()) {
+      buffers.end_variable(variable.cell, returned);
+    } else {
+      destroy(held);
+    }
   }
 }
 
@@ -168,7 +219,15 @@ void Interpreter::jump(JumpTarget* target, Flow flow, Value value) {
   destroy_owned(target->owned_count, value);
   Path path = store.path_since(target->checkpoint);
   path.value = std::move(value);
-  path.is_rare = recorder.is_rare_within(target->scope);
+  // One pass of a search may well come on every call:
+  //   for (int entry : wanted) {
+  //     if (entry == kind) return true;
+  //   }
+  const Scope& rare = recorder.scope(recorder.surroundings().rare);
+  const bool ends_search = flow == Flow::kReturn &&
+                           rare.branch().frequency.reason == Reason::kOnePass &&
+                           rare.above.loop > target->scope;
+  path.is_rare = recorder.is_rare_within(target->scope) && !ends_search;
   target->paths.push_back(std::move(path));
   flow_ = flow;
 }

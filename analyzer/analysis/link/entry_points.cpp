@@ -5,7 +5,10 @@
 
 #include <map>
 
+#include "analyzer/ir/queries.h"
+#include "analyzer/torch/layers.h"
 #include "analyzer/torch/name_table.h"
+#include "analyzer/torch/operators.h"
 #include "analyzer/torch/runtime.h"
 
 namespace trainlint::analysis {
@@ -18,6 +21,35 @@ std::string call_name(const ir::Function& function) {
   const bool by_class = function.role == ir::FunctionRole::kConstructor ||
                         function.role == ir::FunctionRole::kDestructor;
   return without_template_arguments(torch::leaf_of(by_class ? function.owner : function.name));
+}
+
+bool calls_model(const ir::Unit& unit, const ir::Node& node) {
+  if (node.kind != Kind::kMethodCall) return false;
+  const ir::Type& receiver = unit.types[node.children[0].type];
+  return torch::is_one_of(node.name, "forward run_method") ||
+         (node.name == "operator()" && (receiver.wrapper == ir::Wrapper::kModuleHolder ||
+                                        receiver.name == "torch::jit::Method"));
+}
+
+bool touches_memory(const ir::Type& type, const ir::Node& node) {
+  if (node.kind == Kind::kConstruct) return torch::find_guard(type.name).has_value();
+  const torch::Operator* op =
+      is_call(node.kind) ? torch::find_operator(torch::leaf_of(node.name)) : nullptr;
+  return op != nullptr &&
+         (op->work == torch::Work::kRawAccess || op->shape == torch::ShapeRule::kOverBuffer);
+}
+
+/// A module's methods are parts of a model, and no loop's passes.
+bool is_module_class(const ir::Unit& unit, const std::string& name, int depth = 0) {
+  constexpr int kDeepestBase = 8;
+  if (torch::find_module(name)) return true;
+  const auto record = std::ranges::find(unit.classes, name, &ir::Class::name);
+  return record != unit.classes.end() && depth < kDeepestBase &&
+         llvm::any_of(
+             record->bases,
+             [&](ir::TypeId base) {
+               return is_module_class(unit, unit.types[base].name, depth + 1);
+             });
 }
 
 bool is_backward(const ir::Node& node) {
@@ -36,6 +68,8 @@ EntryPoints::Source EntryPoints::summarize(FunctionRef function) {
   const auto visit = [&](const ir::Node& node) {
     const ir::Type& type = function.unit->types[node.type];
     source.holds_backward = source.holds_backward || is_backward(node);
+    source.runs_model = source.runs_model || calls_model(*function.unit, node);
+    source.touches_memory = source.touches_memory || touches_memory(type, node);
     has_loop = has_loop || node.kind == Kind::kLoop || node.kind == Kind::kForEach;
     has_tensors = has_tensors || type.kind == ir::TypeKind::kTensor;
     if (node.kind == Kind::kCall || node.kind == Kind::kFunction ||
@@ -61,7 +95,10 @@ EntryPoints::Source EntryPoints::summarize(FunctionRef function) {
   source.callees.erase(llvm::unique(source.callees), source.callees.end());
   const bool runs_model = llvm::is_contained(source.callees, "forward");
   source.trains = source.holds_backward;
-  source.matters = source.trains || (has_tensors && (reads_clock || (has_loop && runs_model)));
+  source.runs_model = source.runs_model && !is_module_class(*function.unit, function->owner) &&
+                      call_name(*function.entity) != "forward";
+  source.matters = source.trains || source.runs_model ||
+                   (has_tensors && (reads_clock || (has_loop && runs_model)));
   return source;
 }
 
@@ -87,6 +124,7 @@ EntryPoints::EntryPoints(const Symbols& symbols) {
     }
   }
   spread(&Source::trains);
+  spread(&Source::runs_model);
   spread(&Source::matters);
 }
 
@@ -130,7 +168,8 @@ std::vector<EntryPoint> EntryPoints::take(llvm::function_ref<bool(const Source&)
   for (const Source& source : sources_) {
     if (source.entered || !wanted(source)) continue;
     const bool is_library = !is_main(*source.function.entity) && !source.function->is_test;
-    taken.push_back({source.function, is_library, is_library && source.trains});
+    taken.push_back(
+        {source.function, is_library, is_library && (source.trains || source.runs_model)});
   }
   for (const EntryPoint& entry : taken) mark_entered(*entry.function.entity);
   return taken;
@@ -161,6 +200,10 @@ std::vector<EntryPoint> EntryPoints::next_round() {
       round.push_back({source.function, /*is_library=*/true, /*is_repeated=*/true});
     }
   }
+  if (!round.empty()) return round;
+  round = take([](const Source& source) { return source.touches_memory; });
+  for (EntryPoint& entry : round)
+    entry = {.function = entry.function, .is_library = true, .is_fragment = true};
   return round;
 }
 

@@ -14,6 +14,8 @@ struct EntryPoint {
   bool is_library = false;
   /// Taken to be called once per pass of a loop that lives elsewhere.
   bool is_repeated = false;
+  /// A function that no program was seen to reach. It is run only for what its own code shows.
+  bool is_fragment = false;
 };
 
 /// Finds where programs start. It goes by unqualified names, so it may see more calls than there
@@ -23,7 +25,7 @@ class EntryPoints {
   explicit EntryPoints(const Symbols& symbols);
 
   /// First the `main` functions; then whatever trains, times or runs a model and has not been
-  /// entered, outermost first. Empty when nothing is left.
+  /// entered, outermost first; then the fragments. Empty when nothing is left.
   std::vector<EntryPoint> next_round();
   void mark_entered(const ir::Function& function);
   /// A step function that is called, but never in a loop, is run last as a program of its own.
@@ -36,7 +38,9 @@ class EntryPoints {
     FunctionRef function;
     std::vector<std::string> callees;
     bool holds_backward = false;
+    bool touches_memory = false;  ///< Or declares a guard.
     bool trains = false;
+    bool runs_model = false;
     bool matters = false;
     bool entered = false;
     bool is_called_once = false;

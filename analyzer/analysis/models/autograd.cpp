@@ -35,7 +35,7 @@ Value apply_custom_function(Context& context, const Call& call) {
 
   Operation operation = operation_on(context, "apply", tensors_in(context, call.arguments));
   operation.kind = OpKind::kRawAccess;
-  operation.result.rank = Shape::kUnknownRank;
+  operation.result.set_shape({});
   const Tensor output = finish(context, std::move(operation), Launch::kHeavy);
   const auto is_known = [&](const Context::PendingBackward& other) { return other.owner == owner; };
   llvm::erase_if(context.pending_backwards, is_known);
@@ -62,7 +62,8 @@ Modelled backward(Context& context, const Call& call) {
 Modelled grad(Context& context, const Call& call) {
   Operation operation = operation_on(context, "grad", {subject_of(context, call)});
   operation.kind = OpKind::kGrad;
-  operation.result.rank = Shape::kUnknownRank;
+  operation.result.set_shape({});
+  operation.result.from_gradient = true;
   return context.heap.make_sequence_of(finish(context, std::move(operation), Launch::kHeavy));
 }
 

@@ -3,7 +3,9 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/autograd.h"
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensor_queries.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -37,8 +39,12 @@ Scalar holds_something(Context& context, const Value& container) {
   return {.sources = {lasting(context, container, &Object::keys)}, .when_missing = false};
 }
 
-void append_all(Context& context, ObjectId id, const Place& cells) {
-  for (const CellId cell : cells) context.heap.append(id, context.store.read(cell));
+void append_range(Context& context, ObjectId id, const Value& start) {
+  for (const CellId cell : start.or_default<Pointer>().target)
+    context.heap.append(id, context.store.read(cell));
+  note_pointer_use(context, start, {.kind = PointerUse::Kind::kCopy});
+  if (const Value read = read_through(context, start); read.is<Scalar>())
+    context.heap.append(id, read);
 }
 
 void add_entry(Context& context, ObjectId map, const Value& key, const Value& value) {
@@ -81,9 +87,8 @@ void insert(Context& context, ObjectId id, const Call& call) {
     return;
   }
   if (!is_one_of(call.name, "push_back emplace_back")) context.heap[id].has_exact_items = false;
-  const auto* range = last.as<Pointer>();
-  if (range != nullptr && call.arguments.size() > 1 && is_one_of(call.name, "insert assign")) {
-    append_all(context, id, range->target);
+  if (last.is<Pointer>() && call.arguments.size() > 1 && is_one_of(call.name, "insert assign")) {
+    append_range(context, id, last);
   } else if (call.name != "resize" || call.arguments.size() > 1) {
     context.heap.append(id, call.name.starts_with("emplace") ? emplaced(context, call) : last);
   }
@@ -122,6 +127,12 @@ Modelled remove_elements(Context& context, const Call& call) {
   for (const ObjectId id : call.self.value.objects()) {
     context.heap[id].has_exact_items = false;
     context.heap[id].is_ever_emptied = true;
+    if (call.name.starts_with("pop") || call.name == "erase")
+      context.heap[id].last_popped = context.recorder.tick();
+    if (call.name == "swap") {
+      context.buffers.give_away(call.self.value);
+      context.buffers.give_away(call.argument(0));
+    }
     if (call.name == "clear") note_changed(context, context.heap[id].size);
   }
   return Value{};
@@ -138,8 +149,14 @@ Modelled end_element(Context& context, const Call& call) {
 
 Modelled iterator(Context& context, const Call& call) {
   const Value& self = call.self.value;
+  const ir::Type* type = call.self.type;
+  const bool owns = type != nullptr && type->kind == ir::TypeKind::kSequence && !type->is_view &&
+                    type->wrapper == ir::Wrapper::kNone;
+  if (owns && call.self.place.empty() && call.receiver() >= context.statement_start)
+    context.buffers.note_temporary(call.receiver());
   return Pointer{.target = iterated_items(context, self),
-                 .searched = call.name == "find" ? lasting(context, self, &Object::keys) : 0};
+                 .searched = call.name == "find" ? lasting(context, self, &Object::keys) : 0,
+                 .buffer = call.receiver()};
 }
 
 Modelled has_key(Context& context, const Call& call) {
@@ -147,6 +164,7 @@ Modelled has_key(Context& context, const Call& call) {
 }
 
 Modelled is_empty(Context& context, const Call& call) {
+  context.last_tested_container = call.receiver();
   // A buffer that is emptied again is no cache.
   if (context.heap[call.receiver()].is_ever_emptied) return Scalar{};
   return negation(holds_something(context, call.self.value));
@@ -161,6 +179,9 @@ Modelled mapped_values(Context& context, const Call& call) {
 ///     if (losses.size() >= window) { ...; losses.clear(); }
 Modelled size(Context& context, const Call& call) {
   const Object& object = context.heap[call.receiver()];
+  context.last_tested_container = call.receiver();
+  if (object.library_class == kSizesClass && object.has_exact_items)
+    return Value::number(static_cast<double>(object.items.size()));
   Scalar count{.counter_of = object.has_exact_items ? 0 : context.recorder.innermost_loop()};
   if (object.born_in >= count.counter_of) count.counter_of = 0;
   if (object.is(ContainerKind::kSequence)) {
@@ -190,7 +211,8 @@ Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef
       const bool is_given = i < arguments.size() && (arguments.size() > 1 || !first.is<Unknown>());
       context.heap.append(id, is_given ? arguments[i].value : Value{});
     }
-  } else if (is_braced || arguments.empty() || first.is<Tensor>()) {
+  } else if (is_braced || arguments.empty() || first.is<Tensor>() ||
+             (type.is_view && arguments.size() == 1 && first.is<Scalar>())) {
     for (const Operand& argument : arguments) {
       if (is_map) {
         add_pair(context, id, argument.value);
@@ -200,7 +222,7 @@ Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef
     }
   } else {
     context.heap[id].has_exact_items = false;
-    if (const auto* range = first.as<Pointer>()) append_all(context, id, range->target);
+    if (first.is<Pointer>()) append_range(context, id, first);
     if (first.is<Scalar>() && arguments.size() > 1) context.heap.append(id, arguments[1].value);
     if (first.is<Scalar>() && arguments.size() == 1) fill_with_new_objects(context, id, type);
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/state/buffers.h"
 #include "analyzer/analysis/state/heap.h"
 #include "analyzer/analysis/state/recorder.h"
 #include "analyzer/torch/name_table.h"
@@ -82,7 +84,15 @@ class Context {
   Store store;
   Recorder recorder;
   Heap heap;
+  Buffers buffers{store, recorder, heap};
   unsigned modules_made = 0;
+  /// How many calls are being tried on each of several receivers, of which only one is meant.
+  unsigned open_guesses = 0;
+  ObjectId statement_start = 0;  ///< The first object that the current statement may have made.
+  ObjectId last_tested_container = 0;  ///< By `empty` or `size`.
+  /// The origins of tensors that were reshaped in place, so that other handles to them are out of
+  /// date.
+  llvm::DenseSet<OpId> reshaped;
   Place referenced;  ///< By the result of the call that is being evaluated.
 
   /// A call of the user's code that has not returned yet.

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/models/datasets.h"
 
+#include "analyzer/analysis/models/batches.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -115,7 +116,7 @@ Value make_data_loader(Context& context, const Call& call) {
     // Only a transform can stack a struct of tensors.
     return one.is<Objects>() && dataset != nullptr && dataset->field(kTransformed) == 0
                ? one
-               : stacked(one);
+               : describe_batch(context, dataset, index, one, stacked(one));
   };
   const Object* custom = context.heap.first(sample);
   Value batch = sample;

@@ -57,6 +57,7 @@ Recognized rare_flag_equals(const Comparison& test) {
 ///     }
 Recognized one_pass(const Comparison& test) {
   if (test.left.counter_of == 0 && test.right.counter_of == 0) return {};
+  if (test.left.read_by != 0 || test.right.read_by != 0) return {};  // It compares data.
   return {{test.left.form == Form::kPlain ? Reason::kOnePass : Reason::kParticularPasses, true}};
 }
 

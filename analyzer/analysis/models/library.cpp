@@ -1,9 +1,11 @@
 #include "analyzer/analysis/models/library.h"
 
 #include "analyzer/analysis/models/autograd.h"
+#include "analyzer/analysis/models/batches.h"
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/opencv.h"
 #include "analyzer/analysis/models/optimizers.h"
 #include "analyzer/analysis/models/remedies.h"
 #include "analyzer/analysis/models/runtime.h"
@@ -65,11 +67,17 @@ Value call_libtorch_function(Context& context, const Call& call) {
       (op != nullptr && call.result_kind() == TypeKind::kTensor)) {
     return apply_operator(context, name, call.arguments, call.result, {.op = op});
   }
+  // LibTorch's other functions may resize what they are given.
+  for (const Operand& argument : has_tensors ? call.arguments : llvm::ArrayRef<Operand>()) {
+    for (const CellId cell : argument.value.is<Tensor>() ? argument.place : Place{})
+      context.heap.forget(cell);
+  }
   return call_plain(context, call, call.arguments);
 }
 
 Modelled call_object_method(Context& context, ObjectId id, const Call& call) {
   const Object& object = context.heap[id];
+  if (object.library_class == kBoundCall) return call_bound(context, id, call.arguments);
   Modelled result = call_autograd_context_method(context, id, call);
   if (!result) result = call_graphed(context, id, call);
   if (!result && object.module()) result = call_module_method(context, call);
@@ -78,10 +86,15 @@ Modelled call_object_method(Context& context, ObjectId id, const Call& call) {
   }
   if (!result && torch::is_settings_class(object.library_class)) {
     if (call.arguments.empty()) return context.heap.read_field(id, call.name);
-    context.store.write(context.heap.field(id, call.name), call.argument(0));
+    // On the paths that do not set it, the option is not known to have its default.
+    const CellId first_new = context.store.next_cell();
+    const CellId option = context.heap.field(id, call.name);
+    if (!context.recorder.runs_once_since(object.born_in)) context.store.backdate_from(first_new);
+    context.store.write(option, call.argument(0));
     return call.self.value;
   }
   if (!result && call.name == "map" && object.library_class.starts_with("torch::data::")) {
+    note_transform(context, id, call.arguments.empty() ? nullptr : call.arguments[0].type);
     return add_transform(context, call);
   }
   const bool is_wrapped =
@@ -105,6 +118,12 @@ Modelled call_on_unknown(Context& context, const Call& call) {
   }
   if (owner.ends_with("PackedSequence") && call.name == "batch_sizes")
     return Tensor{{.device = Device::kCpu}};
+  if (owner.starts_with("torch::optim::") && torch::is_settings_class(owner) &&
+      call.arguments.size() == 1) {
+    context.recorder.record({.kind = OpKind::kSetOption, .name = call.name}, Launch::kNone);
+    return Value{};
+  }
+  if (call.name == "eval" && call.arguments.empty()) context.recorder.note(OpKind::kEvalMode);
   if (call.name == "zero_grad") return call_optimizer_method(context, 0, call);
   if (call.name == "step" &&
       (owner.empty() ? call.arguments.empty() : torch::is_optimizer_class(owner))) {
@@ -133,7 +152,9 @@ bool is_unread(const Call& call, std::string_view name) {
 Value call_library_function(Context& context, const Call& call) {
   if (Modelled result = call_search_for_pass(context, call)) return *result;
   if (Modelled result = call_runtime_function(context, call)) return *result;
+  if (Modelled result = call_opencv_function(context, call)) return *result;
   if (Modelled result = call_autograd_function(context, call)) return *result;
+  for (const Operand& argument : call.arguments) context.buffers.note_holder(argument.value, 0);
   if (Modelled result = call_standard_function(context, call)) return *result;
   // An unqualified call with a tensor argument finds LibTorch's function.
   const torch::Operator* op =
@@ -154,6 +175,8 @@ Value call_library_method(Context& context, const Call& call) {
   if (self.is<Tensor>() && call.name != "reset" && call.name != "emplace") {
     return call_tensor_method(context, call);
   }
+  if (self.is<Image>()) return call_matrix_method(context, call);
+  for (const Operand& argument : call.arguments) context.buffers.note_holder(argument.value, 0);
   if (Modelled test = call_search_for_pass(context, call)) return *test;
   Modelled result;
   if (self.is<Options>()) result = apply_options_call(context, call);

@@ -1,21 +1,37 @@
 #include "analyzer/analysis/models/library_values.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <cmath>
 
 #include "analyzer/analysis/models/containers.h"
 #include "analyzer/analysis/models/datasets.h"
 #include "analyzer/analysis/models/modules.h"
+#include "analyzer/analysis/models/opencv.h"
 #include "analyzer/analysis/models/optimizers.h"
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/runtime.h"
 #include "analyzer/analysis/models/standard_functions.h"
 #include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/unread.h"
+#include "analyzer/analysis/shapes/shapes.h"
 #include "analyzer/torch/name_table.h"
 #include "analyzer/torch/runtime.h"
 
 namespace trainlint::analysis {
 
 using ir::TypeKind;
+
+namespace {
+
+/// LibTorch's classes that take sizes or values in braces.
+bool holds_numbers(std::string_view class_name) {
+  return torch::is_one_of(class_name,
+                          "torch::ExpandingArray torch::ExpandingArrayWithOptionalElem "
+                          "c10::OptionalArrayRef torch::detail::TensorDataContainer");
+}
+
+}  // namespace
 
 void initialize_library_base(Context& context, ObjectId id, std::string_view class_name,
                              llvm::ArrayRef<Operand> arguments) {
@@ -60,6 +76,13 @@ Value construct_library_value(Context& context, const ir::Type& type,
       return call_unread(context, "a constructor", arguments, nullptr);
   }
   const std::string_view name = type.name;
+  if (name == kMatrixClass) return construct_matrix(context, arguments);
+  if (name == "at::indexing::Slice") return Text{arguments.empty() ? kWholeAxis : kPartOfAxis};
+  if (is_braced && holds_numbers(name)) {
+    const auto value_of = [](const Operand& argument) { return argument.value; };
+    return context.heap.make(ContainerKind::kSequence,
+                             llvm::to_vector(llvm::map_range(arguments, value_of)));
+  }
   if (name == "std::thread" || name == "std::jthread") {
     run_on_new_thread(context, arguments);
     return {};
@@ -80,9 +103,11 @@ Value construct_library_value(Context& context, const ir::Type& type,
   }
   // Durations, IValues, indices and the like just carry their argument.
   const bool carries =
-      arguments.size() == 1 && name != "at::indexing::Slice" &&
-      (torch::is_libtorch_name(name) || name.starts_with("std::chrono") || first.is<Pointer>());
-  return carries ? first : Value{};
+      arguments.size() == 1 && (torch::is_libtorch_name(name) || name == "std::variant" ||
+                                name.starts_with("std::chrono") || first.is<Pointer>());
+  if (carries) return first;
+  note_pointers_handed(context, {}, arguments);
+  return {};
 }
 
 Value adapt_to_library_type(Value value, const ir::Type& type) {
@@ -96,8 +121,9 @@ Value adapt_to_library_type(Value value, const ir::Type& type) {
     case TypeKind::kDevice:
     case TypeKind::kOptions:
       if (const auto* text = value.as<Text>()) {
-        return Options{.device =
-                           text->constant ? torch::parse_device(*text->constant) : Device::kGpu};
+        return Options{
+            .device = text->constant ? torch::parse_device(*text->constant) : Device::kGpu,
+            .may_be_cpu = !text->constant};
       }
       if (!is_unknown) return value;
       return Options{

@@ -1,6 +1,9 @@
 #include "analyzer/analysis/models/module_calls.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <vector>
 
 #include "analyzer/analysis/models/tensor_operators.h"
 #include "analyzer/analysis/models/tensors.h"
@@ -58,7 +61,7 @@ Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments
                                            .layer = torch::LayerKind::kScript};
   const Module& module = context.heap.module(id);
   const bool is_script = module.info.role == ModuleRole::kScript;
-  Layer layer{.op = is_script ? &kScript : torch::find_operator(module.info.op)};
+  Layer layer{.op = is_script ? &kScript : torch::find_operator(module.info.op), .module = id};
   const torch::LayerKind kind = layer.op != nullptr ? layer.op->layer : torch::LayerKind::kNone;
   if (kind == torch::LayerKind::kDropout && drops_nothing(context, id) && !arguments.empty()) {
     return arguments.front().value;
@@ -71,10 +74,23 @@ Value run_layer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments
     layer.in_size = has_widths(kind) ? size_argument(context, id, 0) : 0;
     layer.out_size = size_argument(context, id, 1);
   }
-  Value result =
-      apply_operator(context, is_script ? "forward" : module.info.op, operands, nullptr, layer);
-  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && kind != torch::LayerKind::kLinear) {
-    tensor->last_size = 0;
+  return apply_operator(context, is_script ? "forward" : module.info.op, operands, nullptr, layer);
+}
+
+/// A member that a branch or a loop added may run any number of times, so it fixes no size.
+Value run_member(Context& context, ObjectId container, const Item& item,
+                 llvm::ArrayRef<Operand> inputs) {
+  const Value member = context.store.read(item.cell);
+  const Site site = context.recorder.site;
+  const llvm::SaveAndRestore guessing(context.open_guesses,
+                                      context.open_guesses + (item.is_uncertain ? 1 : 0));
+  Value result = member.is<Objects>() && member != Value::object(container)
+                     ? context.call_value(member, inputs)
+                     : Value{};
+  context.recorder.site = site;
+  if (result.is<Unknown>()) result = apply_operator(context, torch::kUnknownLayer, inputs);
+  if (auto* tensor = result.as<Tensor>(); tensor != nullptr && item.is_uncertain) {
+    tensor->set_shape(join(tensor->shape(), representative(context, inputs).shape()));
   }
   return result;
 }
@@ -100,7 +116,6 @@ void note_module_call(Context& context, ObjectId id, llvm::ArrayRef<Operand> arg
 
 Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   const ModuleRole role = context.heap.module(id).info.role;
-  const Site site = context.recorder.site;
   const ScopeId scope = context.recorder.enter(CallScope{});
   note_module_call(context, id, arguments);
   Value result = arguments.empty() ? Value{} : arguments.front().value;
@@ -108,13 +123,8 @@ Value run_forward(Context& context, ObjectId id, llvm::ArrayRef<Operand> argumen
     result = run_layer(context, id, arguments);
   } else {
     Operands inputs(arguments.begin(), arguments.end());
-    for (const CellId cell : context.heap.elements(Value::object(id))) {
-      const Value member = context.store.read(cell);
-      result = member.is<Objects>() && member != Value::object(id)
-                   ? context.call_value(member, inputs)
-                   : Value{};
-      context.recorder.site = site;
-      if (result.is<Unknown>()) result = apply_operator(context, torch::kUnknownLayer, inputs);
+    for (const Item& item : std::vector(context.heap[id].items)) {
+      result = run_member(context, id, item, inputs);
       inputs.assign(1, {result});
     }
   }

@@ -18,6 +18,7 @@ void adopt(Context& context, ObjectId parent, const Value& child) {
   for (const ObjectId id : child.objects()) {
     if (!context.heap[id].module() || id == parent) continue;
     context.heap.module(parent).children.push_back(id);
+    context.recorder.run().births[id].parent = parent;
     look_after(context, id);
   }
 }
@@ -29,6 +30,8 @@ void add_member(Context& context, ObjectId parent, const Value& member) {
     for (const CellId cell : context.heap.elements(member)) {
       const Value item = context.store.read(cell);
       if (item != member) add_member(context, parent, item);
+      std::vector<Item>& added = context.heap[parent].items;
+      if (!object->has_exact_items && !added.empty()) added.back().is_uncertain = true;
     }
   } else if (!member.is<Text>() && !member.is<Scalar>()) {
     context.heap.append(parent, member);
@@ -97,7 +100,11 @@ ObjectId clone_module(Context& context, ObjectId root) {
     for (CellId* cell : {&twin.module()->weights, &twin.module()->training}) *cell = copy(*cell);
     for (auto& field : twin.fields) field.second = copy(field.second);
     for (Item& item : twin.items) item.cell = copy(item.cell);
-    for (ObjectId& child : twin.module()->children) child = twin_of(child);
+    for (ObjectId& child : twin.module()->children) {
+      child = twin_of(child);
+      context.recorder.run().births[child].parent = twin_id;
+    }
+    twin.module()->has_other_sizes |= !context.recorder.is_certain_here(heap[id].born_in);
   }
   return twins[root];
 }
@@ -111,9 +118,8 @@ Modelled set_training_mode(Context& context, const Call& call) {
   const Scope& birth = context.recorder.scope(context.heap[id].born_in);
   const ScopeId loop = birth.is_loop() ? context.heap[id].born_in : birth.above.loop;
   if (context.recorder.scope(loop).end != 0) training.constant.reset();
-  // A single pass is usually the last, so no step follows.
-  const Scope& guard = context.recorder.scope(context.recorder.surroundings().rare);
-  if (guard.branch().frequency.reason == Reason::kOnePass) training.constant.reset();
+  const bool trains = training.constant.value_or(0) != 0;
+  context.recorder.note(trains ? OpKind::kTrainMode : OpKind::kEvalMode, id);
   for (const ObjectId part : module_tree(context, id)) {
     context.store.write(context.heap.module(part).training, training);
   }
@@ -156,12 +162,22 @@ bool is_users_own(Context& context, const Call& call) {
   return context.heap.module(call.receiver()).info.role == ModuleRole::kBase;
 }
 
+/// A script's other methods get and set its attributes, unless they are given a tensor.
+bool is_script_accessor(Context& context, const Call& call) {
+  return context.heap.module(call.receiver()).info.role == ModuleRole::kScript &&
+         call.name != "forward" && call.node != nullptr &&
+         !call.node->owner.starts_with("torch::nn::") &&
+         tensors_in(context, call.arguments).empty();
+}
+
 Modelled call_forward(Context& context, const Call& call) {
+  if (is_script_accessor(context, call)) return Value{};
   return context.call_method(call.self.value, "forward", call.arguments);
 }
 
 Modelled forward(Context& context, const Call& call) {
   if (is_users_own(context, call)) return std::nullopt;
+  if (is_script_accessor(context, call)) return Value{};
   return run_forward(context, call.receiver(), call.arguments);
 }
 
@@ -222,6 +238,11 @@ Modelled pointer(Context& context, const Call& call) {
   return context.store.read(context.heap.elements(call.self.value, call.argument(0)));
 }
 
+Modelled save_weights(Context& context, const Call& call) {
+  context.recorder.note(OpKind::kSave, call.receiver());
+  return Value{};
+}
+
 Modelled zero_grad(Context& context, const Call& /*call*/) {
   context.recorder.note(OpKind::kZeroGrad);
   return Value{};
@@ -246,8 +267,8 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
   if (info.role == ModuleRole::kLayer) {
     const Object* settings =
         arguments.size() == 1 ? context.heap.first(arguments[0].value) : nullptr;
-    const Value options =
-        settings ? arguments[0].value : Value::object(context.heap.create(Record{}));
+    const Value options = settings ? context.heap.copy(arguments[0].value)
+                                   : Value::object(context.heap.create(Record{}));
     for (const Operand& size : arguments.drop_front(settings ? 1 : 0)) {
       context.heap.append(options.objects().front(), size.value);
     }
@@ -259,9 +280,16 @@ void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& i
     for (const char* name : {"weight", "bias", "running_mean", "running_var"}) {
       if (module.info.has_parameters) context.heap.field(id, name, parameters_of(context, id));
     }
+    module.has_other_sizes = settings != nullptr && arguments[0].value.objects().size() > 1;
     if (module.info.has_parameters) module.built_layer = record_construction(context, id);
   } else if (info.role != ModuleRole::kBase && info.role != ModuleRole::kScript) {
     for (const Operand& argument : arguments) add_member(context, id, argument.value);
+    // The arguments that `Functional` binds to its function are not followed.
+    if (arguments.size() > 1 && !object.items.empty() &&
+        context.heap.first(arguments[0].value) != nullptr &&
+        context.heap.first(arguments[0].value)->is_callable()) {
+      object.items.front().is_uncertain = true;
+    }
   }
 }
 
@@ -292,7 +320,8 @@ Modelled call_module_method(Context& context, const Call& call) {
       {zero_grad, "zero_grad"},
       {apply_to_parts, "apply"},
       {reset_weights, "load reset reset_parameters"},
-      {yield_unknown, "is_training name save"},
+      {save_weights, "save"},
+      {yield_unknown, "is_training name"},
   };
   return apply_model(methods, context, call);
 }

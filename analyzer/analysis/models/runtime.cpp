@@ -1,6 +1,8 @@
 #include "analyzer/analysis/models/runtime.h"
 
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
@@ -108,13 +110,16 @@ Modelled call_runtime_function(Context& context, const Call& call) {
       return Value::object(guard);
     }
     case RuntimeCall::kBlockingCopy:
+      note_pointers_handed(context, call, call.arguments);
       recorder.record({.kind = OpKind::kOther, .wait = Wait::kUnseen, .name = call.name},
                       Launch::kNone);
       break;
     // The findings are about runs on a GPU, so there is one.
     case RuntimeCall::kHasGpu:
-      recorder.note_gpu_mentioned();
+      recorder.note_gpu_asked_for();
       return Value::number(1);
+    case RuntimeCall::kChooseDevice:
+      return kChosenAtRunTime;
     case RuntimeCall::kHasOtherDevice:
       return Value::number(0);
     case RuntimeCall::kSetGradMode:
@@ -133,11 +138,13 @@ Modelled call_runtime_function(Context& context, const Call& call) {
       recorder.run().sets_cudnn_mode = true;
       break;
     case RuntimeCall::kAsyncCopy:
+      note_pointers_handed(context, call, call.arguments);
+      [[fallthrough]];
     case RuntimeCall::kUseStream:
       recorder.run().uses_streams = true;
       break;
     case RuntimeCall::kEmptyCache:
-      recorder.note(OpKind::kEmptyCache);
+      recorder.record({.kind = OpKind::kEmptyCache, .wait = Wait::kExplicit}, Launch::kNone);
       break;
     case RuntimeCall::kSetAnomalyMode:
       recorder.set(Mode::kAnomaly, Value::number(call.argument(0).constant() == 1

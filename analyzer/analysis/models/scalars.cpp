@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analyzer/analysis/models/intervals.h"
+#include "analyzer/analysis/models/tensor_queries.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -33,6 +34,11 @@ std::optional<double> fold(std::string_view op, double a, double b, bool integra
   if (op == "*") return a * b;
   if (op == "/" && b != 0) return integral ? std::trunc(a / b) : a / b;
   if (op == "%" && b != 0) return std::fmod(a, b);
+  constexpr double kLargestBits = 1e15;
+  if (is_one_of(op, "& |") && integral && std::min(a, b) >= 0 && std::max(a, b) < kLargestBits) {
+    const auto [x, y] = std::pair(static_cast<uint64_t>(a), static_cast<uint64_t>(b));
+    return static_cast<double>(op == "&" ? x & y : x | y);
+  }
   if (op == "<<") return a * std::exp2(b);
   if (op == ">>") return std::floor(a / std::exp2(b));
   if (op == "==") return a == b;
@@ -66,7 +72,7 @@ std::optional<bool> same_known(std::optional<Property> one, std::optional<Proper
 }
 
 /// Equality of things that are not numbers.
-std::optional<Scalar> equality(const Operand& left, const Operand& right) {
+std::optional<Scalar> equality(Context& context, const Operand& left, const Operand& right) {
   if (left.value.is<Null>() || right.value.is<Null>()) {
     return negation(presence_of(left.value.is<Null>() ? right : left));
   }
@@ -92,7 +98,7 @@ std::optional<Scalar> equality(const Operand& left, const Operand& right) {
     const auto one = left.value.as<Text>()->constant;
     const auto other = right.value.as<Text>()->constant;
     if (one && other) same = one == other;
-  } else {
+  } else if (same = are_same_sizes(context, left.value, right.value); !same) {
     return std::nullopt;
   }
   return same ? Scalar{.constant = *same ? 1 : 0} : Scalar{};
@@ -110,11 +116,12 @@ bool is_integral(const Operand& operand) {
 Value apply_scalar_operator(Context& context, std::string_view op, const Operand& left,
                             const Operand& right) {
   if (op == "==" || op == "!=") {
-    if (const std::optional<Scalar> same = equality(left, right)) {
+    if (const std::optional<Scalar> same = equality(context, left, right)) {
       return op == "==" ? *same : negation(*same);
     }
   }
   const bool compares = is_one_of(op, "== != < <= > >=");
+  if (!compares && (left.value.is<Image>() || right.value.is<Image>())) return {};
   if (!compares && left.value.is<Pointer>())
     return right.value.is<Pointer>() ? Value{} : left.value;
   if (!compares && (left.value.is<Text>() || right.value.is<Text>())) {

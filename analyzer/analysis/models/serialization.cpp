@@ -27,7 +27,8 @@ void load_into(Context& context, const Call& call) {
   } else if (loaded != nullptr && torch::is_optimizer_class(loaded->library_class)) {
     context.recorder.note(OpKind::kResetState, call.argument(0).objects().front());
   } else if (may_become_tensor(call.arguments.front())) {
-    const Device device = options_in(call.arguments.drop_front()).device.value_or(Device::kCpu);
+    // Unless it is told, a tensor returns to the device that it was saved from.
+    const Device device = options_in(call.arguments.drop_front()).device.value_or(Device::kUnknown);
     context.assign(call.arguments.front(), Tensor{{.device = device}});
   }
 }
@@ -48,7 +49,9 @@ Modelled load(Context& context, const Call& call) {
 Modelled save(Context& context, const Call& call) {
   Operation saving =
       operation_on(context, torch::leaf_of(call.name), tensors_in(context, call.arguments));
-  saving.kind = OpKind::kOther;
+  saving.kind = OpKind::kSave;
+  saving.detail =
+      OnObject{call.argument(0).objects().empty() ? 0 : call.argument(0).objects().front()};
   saving.wait = Wait::kUnseen;
   context.recorder.record(std::move(saving), Launch::kNone);
   return Value{};

@@ -1,12 +1,16 @@
 #include "analyzer/analysis/models/standard_functions.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
 namespace {
+
+constexpr std::string_view kPlaceholder = "std::placeholders::_";
 
 Modelled tie(Context& context, const Call& call) {
   const ObjectId id = context.heap.create(Container{ContainerKind::kTie});
@@ -19,11 +23,14 @@ Modelled tie(Context& context, const Call& call) {
 }
 
 void run_algorithm(Context& context, const Call& call) {
-  const auto* range = call.argument(0).as<Pointer>();
-  const Place items = range != nullptr ? range->target : Place{};
+  note_pointers_handed(context, call, call.arguments);
+  const bool has_range = call.argument(0).is<Pointer>() || call.argument(0).is<Objects>();
+  const Place items = call.argument(0).is<Objects>()
+                          ? context.heap.elements(call.argument(0))
+                          : call.argument(0).or_default<Pointer>().target;
   context.repeat([&] {
     Operand element{context.store.read(items), items};
-    if (range == nullptr) element.value = Scalar{.counter_of = context.recorder.innermost_loop()};
+    if (!has_range) element.value = Scalar{.counter_of = context.recorder.innermost_loop()};
     const Value result = context.call_value(call.arguments.back().value, {element});
     if (torch::leaf_of(call.name) != "transform") return;
     const Value& output = call.argument(call.arguments.size() - 2);
@@ -35,6 +42,25 @@ void run_algorithm(Context& context, const Call& call) {
 
 Modelled pass_on(Context& /*context*/, const Call& call) {
   return call.arguments.size() <= 2 ? Modelled(call.argument(0)) : std::nullopt;
+}
+
+Modelled move(Context& context, const Call& call) {
+  context.buffers.give_away(call.argument(0));
+  return pass_on(context, call);
+}
+
+/// A placeholder is kept as its name, and any other argument as its value.
+Modelled bind(Context& context, const Call& call) {
+  if (!call.argument(0).is<Objects>()) return std::nullopt;
+  const ObjectId id = context.heap.create(Record{});
+  context.heap[id].library_class = kBoundCall;
+  for (const Operand& argument : call.arguments) {
+    const ir::Node* node = argument.node;
+    const bool is_placeholder =
+        node != nullptr && node->kind == ir::Kind::kGlobal && node->name.starts_with(kPlaceholder);
+    context.heap.append(id, is_placeholder ? Text{node->name} : argument.value);
+  }
+  return Value::object(id);
 }
 
 Modelled dynamic_pointer_cast(Context& /*context*/, const Call& call) {
@@ -61,6 +87,7 @@ Modelled call_namesake(Context& context, const Call& call) {
 
 Modelled exchange(Context& context, const Call& call) {
   if (call.arguments.size() != 2) return std::nullopt;
+  for (const Operand& side : call.arguments) context.buffers.give_away(side.value);
   context.assign(call.arguments[0], call.argument(1));
   return call.argument(0);
 }
@@ -121,16 +148,35 @@ Value run_on_new_thread(Context& context, llvm::ArrayRef<Operand> operands) {
   if (operands.empty()) return {};
   const ModeValues modes = context.recorder.get_all();
   context.recorder.reset_thread_modes();
+  const ScopeId thread = context.recorder.enter_rare(Reason::kOtherThread);
   Value result = context.call_value(operands.front().value, operands.drop_front());
+  context.recorder.leave(thread);
   context.recorder.set_all(modes);
   return result;
+}
+
+Value call_bound(Context& context, ObjectId bound, llvm::ArrayRef<Operand> arguments) {
+  Operands all;
+  bool has_placeholders = false;
+  for (const Item& item : context.heap[bound].items) {
+    all.push_back({context.store.read(item.cell), {item.cell}});
+    llvm::StringRef name = all.back().value.or_default<Text>().constant.value_or("");
+    size_t number = 0;
+    if (!name.consume_front(kPlaceholder) || name.getAsInteger(10, number)) continue;
+    all.back() = number - 1 < arguments.size() ? arguments[number - 1] : Operand{};
+    has_placeholders = true;
+  }
+  if (!has_placeholders) llvm::append_range(all, arguments);  // as `bind_front` does
+  return context.call_value(all.front().value, llvm::ArrayRef(all).drop_front());
 }
 
 Modelled call_standard_function(Context& context, const Call& call) {
   static const Models functions = {
       {pass_on,
-       "move forward ref cref as_const addressof make_optional any_cast next prev back_inserter "
+       "ref cref as_const addressof make_optional any_cast next prev back_inserter "
        "static_pointer_cast const_pointer_cast reinterpret_pointer_cast __builtin_expect"},
+      {move, "move forward"},
+      {bind, "bind bind_front"},
       {dynamic_pointer_cast, "dynamic_pointer_cast"},
       {get, "get"},
       {make_tuple, "make_tuple make_pair"},
@@ -154,7 +200,9 @@ Modelled call_standard_function(Context& context, const Call& call) {
   if (call.arguments.empty() || (!is_standard && name != "parallel_for")) return std::nullopt;
   if (Modelled result = apply_model(functions, context, call)) return result;
   const Object* last = context.heap.first(call.arguments.back().value);
-  if (last == nullptr || !last->closure() || call.arguments.size() <= 2) return std::nullopt;
+  const size_t range_arguments = call.name.starts_with("std::ranges::") ? 1 : 2;
+  if (last == nullptr || !last->is_callable() || call.arguments.size() <= range_arguments)
+    return std::nullopt;
   run_algorithm(context, call);
   return Value{};
 }

@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/models/tensor_strides.h"
 #include "analyzer/analysis/models/tensor_transfers.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/shapes/shapes.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -13,10 +15,11 @@ struct Indices {
   int integers = 0;
   bool has_others = false;
   ScopeId counter_of = 0;
+  Value whole;
 };
 
 Indices read_indices(Context& context, const Value& index) {
-  Indices indexing;
+  Indices indexing{.whole = index};
   const auto add = [&](const Value& part) {
     if (const auto* tensor = part.as<Tensor>()) {
       indexing.tensors.push_back(current(context, *tensor));
@@ -33,6 +36,26 @@ Indices read_indices(Context& context, const Value& index) {
   return indexing;
 }
 
+Memory indexed_memory(Context& context, const Tensor& result, const Tensor& tensor,
+                      const Indices& indexing) {
+  // A 0-dim index gives a view, and any other tensor a copy.
+  if (!indexing.tensors.empty())
+    return {.is_sole_owner = tensor.is_sole_owner || indexing.tensors[0].rank > 0};
+  size_t axis = 0;
+  const Place parts = context.heap.elements(indexing.whole);
+  while (axis < parts.size() &&
+         context.store.read(parts[axis]).or_default<Text>().constant == kWholeAxis)
+    ++axis;
+  const bool picks_one_index =
+      indexing.integers == 1 &&
+      (parts.empty() || (axis + 1 == parts.size() && context.store.read(parts[axis]).is<Scalar>()));
+  if (picks_one_index && (axis == 0 || result.rank > 0)) return without_axis(tensor, axis);
+  const bool stays_contiguous = !indexing.has_others && tensor.strides == Strides::kContiguous;
+  return {.strides = stays_contiguous ? Strides::kContiguous : Strides::kUnknown,
+          .is_sole_owner = tensor.is_sole_owner,
+          .loan = tensor.loan};
+}
+
 Operation indexing_operation(Context& context, std::string_view name, const Tensor& tensor,
                              const Indices& indexing) {
   llvm::SmallVector<Tensor, 4> inputs = {tensor};
@@ -41,15 +64,15 @@ Operation indexing_operation(Context& context, std::string_view name, const Tens
   operation.op = torch::find_operator(indexing.tensors.empty() ? "select" : "gather");
   operation.detail = Indexing{};
   operation.result = tensor;
-  operation.result.last_size = 0;
-  const bool only_integers = indexing.tensors.empty() && !indexing.has_others;
-  operation.result.rank = only_integers && tensor.rank >= indexing.integers
-                              ? static_cast<int8_t>(tensor.rank - indexing.integers)
-                              : Shape::kUnknownRank;
+  operation.result.set_shape(indexed_shape(context, tensor, indexing.whole));
+  operation.result.set_memory(indexed_memory(context, operation.result, tensor, indexing));
+  if (has_channels_last_order(operation.result)) operation.result.layout = Layout::kChannelsLast;
   operation.result.element_of = std::max(tensor.element_of, indexing.counter_of);
   for (const Tensor& index : indexing.tensors) {
     operation.result.role = TensorRole::kData;
     operation.result.pinning = Pinning::kUnknown;
+    if (tensor.device == Device::kCpu && index.device == Device::kGpu && index.rank > 0)
+      note_mixed_devices(context, tensor, index);
     if (index.device == Device::kGpu && tensor.device == Device::kUnknown) {
       operation.input.device = operation.result.device = Device::kGpu;
     }
@@ -83,7 +106,9 @@ Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
   operation.is_in_place = true;
   const auto* value = call.argument(1).as<Tensor>();
   if (value != nullptr && value->origin != 0) operation.operands.push_back(value->origin);
-  if (call.argument(1).is<Scalar>()) {
+  // A 0-dim CPU tensor is taken as the number that it holds.
+  if (call.argument(1).is<Scalar>() || (value != nullptr && value->device == Device::kCpu &&
+                                        value->rank == 0 && operation.wait == Wait::kMaskIndex)) {
     // Through one mask it becomes masked_fill; elsewhere the number is uploaded first.
     if (operation.wait == Wait::kMaskIndex && indexing.tensors.size() == 1) {
       operation.wait = Wait::kNone;
@@ -101,7 +126,14 @@ Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
   }
   operation.input.element_of = operation.result.element_of;
   operation.result = tensor;
-  return finish(context, std::move(operation), Launch::kLight);
+  operation.detail = Indexing{call.argument(1).or_default<Scalar>().read_by};
+  Tensor written = finish(context, std::move(operation), Launch::kLight);
+  if (value != nullptr && value->needs_grad && context.recorder.modes().grad) {
+    written.needs_grad = true;
+    written.is_activation = value->is_activation;
+  }
+  note_part_written(context, call.self.place, written);
+  return written;
 }
 
 }  // namespace trainlint::analysis

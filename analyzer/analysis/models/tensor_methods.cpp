@@ -3,9 +3,11 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/autograd.h"
-#include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/tensor_indexing.h"
 #include "analyzer/analysis/models/tensor_operators.h"
+#include "analyzer/analysis/models/tensor_queries.h"
+#include "analyzer/analysis/models/tensor_strides.h"
 #include "analyzer/analysis/models/tensor_transfers.h"
 #include "analyzer/analysis/models/tensors.h"
 #include "analyzer/analysis/models/weights.h"
@@ -19,38 +21,6 @@ using torch::is_one_of;
 
 Tensor self_of(Context& context, const Call& call) {
   return current(context, *call.self.value.as<Tensor>());
-}
-
-// What the host knows without asking the device.
-
-Modelled device(Context& context, const Call& call) {
-  return Options{.device = self_of(context, call).device};
-}
-
-Modelled dtype(Context& context, const Call& call) {
-  return Options{.dtype = self_of(context, call).dtype};
-}
-
-Modelled layout(Context& context, const Call& call) {
-  return Options{.layout = self_of(context, call).layout};
-}
-
-Modelled options(Context& context, const Call& call) { return options_of(self_of(context, call)); }
-
-Modelled is_defined(Context& /*context*/, const Call& call) { return presence_of(call.self); }
-
-template <bool asks_for_cpu>
-Modelled is_on(Context& context, const Call& call) {
-  return Value::number((self_of(context, call).device == Device::kCpu) == asks_for_cpu ? 1 : 0);
-}
-
-Modelled size(Context& context, const Call& call) {
-  const uint32_t last = self_of(context, call).last_size;
-  return call.argument(0).constant() == -1 && last != 0 ? Value::number(last) : Scalar{};
-}
-
-Modelled element_count(Context& /*context*/, const Call& call) {
-  return call.self.value.may_be_null ? presence_of(call.self) : Scalar{};
 }
 
 // Methods that change what the variable refers to, or how autograd treats it.
@@ -85,6 +55,12 @@ Modelled set_data(Context& context, const Call& call) {
   Tensor tensor = self_of(context, call);
   tensor.device = data->device;
   tensor.dtype = data->dtype;
+  tensor.set_shape(data->shape());
+  tensor.set_memory(data->memory());
+  if (tensor.owner == 0 && !context.recorder.is_exploring())
+    context.reshaped.insert(std::exchange(tensor.origin, data->origin));
+  if (tensor.owner != 0 && data->owner != tensor.owner)
+    context.heap.module(tensor.owner).has_other_sizes = true;
   if (tensor.owner != 0 && data->owner == 0) {
     change_weights(context, tensor.owner, options_of(*data));
   }
@@ -118,8 +94,10 @@ Modelled index_put(Context& context, const Call& call) {
 Modelled copy(Context& context, const Call& call) {
   const auto* source = call.argument(0).as<Tensor>();
   if (source == nullptr) return std::nullopt;
-  return copy_into(context, call.name, self_of(context, call), current(context, *source),
-                   is_non_blocking(call.arguments));
+  Value written = copy_into(context, call.name, self_of(context, call), current(context, *source),
+                            is_non_blocking(call.arguments));
+  note_part_written(context, call.self.place, written.or_default<Tensor>());
+  return written;
 }
 
 Modelled backward(Context& context, const Call& call) {
@@ -139,17 +117,9 @@ Modelled pin_memory(Context& context, const Call& call) {
   Tensor pinned = self_of(context, call);
   pinned.device = Device::kCpu;
   pinned.pinning = Pinning::kPinned;
+  context.buffers.note_use(pinned);
+  pinned.set_memory({});
   return pinned;
-}
-
-Value access_memory(Context& context, const Call& call, const torch::Operator& op) {
-  Operation access = operation_on(context, call.name, {self_of(context, call)});
-  access.kind = OpKind::kRawAccess;
-  access.op = &op;
-  context.recorder.record(std::move(access), Launch::kNone);
-  Value memory = Pointer{};
-  memory.may_be_null = call.self.value.may_be_null;
-  return memory;
 }
 
 }  // namespace
@@ -168,22 +138,7 @@ bool implies_tensor(const Call& call) {
 
 Value call_tensor_method(Context& context, const Call& call) {
   static const Models methods = {
-      {device, "device"},
-      {dtype, "dtype scalar_type"},
-      {layout, "suggest_memory_format"},
-      {options, "options type"},
-      {is_defined, "defined has_value"},
-      {is_on<true>, "is_cpu"},
-      {is_on<false>, "is_cuda"},
-      {size, "size"},
-      {element_count, "numel"},
-      {yield_number,
-       "dim ndimension stride nbytes element_size itemsize get_device requires_grad "
-       "storage_offset use_count is_contiguous is_pinned is_sparse is_leaf is_floating_point "
-       "is_complex is_same is_same_size is_mps is_meta is_inference is_quantized"},
-      {yield_unknown,
-       "sizes strides grad_fn name toString layout storage register_hook retain_grad "
-       "unsafeGetTensorImpl record_stream key toInt toDouble toBool"},
+
       {set_requires_grad, "requires_grad_ set_requires_grad"},
       {set_data, "set_data"},
       {unwrap,
@@ -198,10 +153,11 @@ Value call_tensor_method(Context& context, const Call& call) {
       {gradient, "grad mutable_grad"},
       {pin_memory, "pin_memory"},
   };
+  if (Modelled answer = query_tensor(context, call)) return *answer;
   if (Modelled result = apply_model(methods, context, call)) return *result;
   const torch::Operator* op = torch::find_operator(call.name);
   if (op != nullptr && op->work == torch::Work::kRawAccess) {
-    return access_memory(context, call, *op);
+    return access_memory(context, call, self_of(context, call), *op);
   }
   if (op == nullptr && is_plain(call.result_kind())) return {};
   Operands operands = {call.self};

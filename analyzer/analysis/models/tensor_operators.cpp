@@ -16,29 +16,83 @@ using torch::LayerKind;
 using torch::Work;
 using torch::Yields;
 
-bool waits(const torch::Waits& rule, llvm::ArrayRef<Operand> operands) {
+bool is_weighted_and_smoothed(Context& context, const Operand& options) {
+  const Object* settings = context.heap.first(options.value);
+  return settings != nullptr && context.store.read(settings->field("weight")).is<Tensor>() &&
+         context.store.read(settings->field("label_smoothing")).constant() > 0;
+}
+
+bool waits(Context& context, const torch::Waits& rule, llvm::ArrayRef<Operand> operands) {
+  using enum torch::WaitsWhen;
   const size_t position = rule.parameter.position;
   const bool is_given = position < operands.size();
-  if (!rule.waiver.name.empty() && rule.waiver.position < operands.size()) return false;
+  if (rule.when == kNever || (!rule.waiver.name.empty() && rule.waiver.position < operands.size()))
+    return false;
+  const Value argument = is_given ? operands[position].value : Value{};
   switch (rule.when) {
-    case torch::WaitsWhen::kNever:
+    case kNever:
+    case kInBackward:
       return false;
-    case torch::WaitsWhen::kAlways:
+    case kAlways:
       return true;
-    case torch::WaitsWhen::kUnlessGiven:
+    case kUnlessGiven:
       return !is_given;
-    case torch::WaitsWhen::kUnlessPositive:
-      return !is_given || operands[position].value.constant().value_or(1) <= 0;
-    case torch::WaitsWhen::kIfTensor:
-      return is_given && operands[position].value.is<Tensor>();
+    case kUnlessPositive:
+      return !is_given || argument.constant().value_or(1) <= 0;
+    case kIfTensor:
+      return argument.is<Tensor>();
+    case kIfGpuTensor:
+      return argument.or_default<Tensor>().device == Device::kGpu;
+    case kIfNegative:
+      return argument.constant().value_or(0) < 0;
+    case kIfFalse:
+      return argument.constant() == 0;
+    case kIfWeightedAndSmoothed:
+      return is_weighted_and_smoothed(context, operands.back());
   }
   return false;
 }
 
-Wait wait_of(const torch::Operator& op, llvm::ArrayRef<Operand> operands, torch::Version libtorch) {
-  if (!op.wait.versions.include(libtorch) || !waits(op.wait, operands)) return Wait::kNone;
+Wait wait_of(Context& context, const Operation& operation, llvm::ArrayRef<Operand> operands) {
+  const torch::Operator& op = *operation.op;
+  if (!op.wait.versions.include(context.recorder.run().libtorch)) return Wait::kNone;
+  if (op.wait.when == torch::WaitsWhen::kInBackward && operation.result.needs_grad)
+    return Wait::kInBackward;
+  // `where` is the one operator that uploads a 0-dim CPU operand and does not pass it by value.
+  const auto is_host_number = [](const Operand& operand) {
+    return operand.value.or_default<Tensor>().device == Device::kCpu &&
+           operand.value.or_default<Tensor>().rank == 0;
+  };
+  if (op.yields == Yields::kIndicesIfAlone && operation.input.device == Device::kGpu &&
+      llvm::any_of(operands, is_host_number))
+    return Wait::kHostOperand;
+  if (!waits(context, op.wait, operands)) return Wait::kNone;
   if (op.yields == Yields::kHostValue) return Wait::kValue;
+  if (op.wait.when == torch::WaitsWhen::kIfGpuTensor) return Wait::kTensorArgument;
   return op.has(torch::kSizedByData) ? Wait::kShape : Wait::kCheck;
+}
+
+/// Only some operators compare their operands' devices, and a 0-dim tensor may stay on the host.
+void note_mixed_devices(Context& context, const Operation& operation,
+                        llvm::ArrayRef<Tensor> inputs) {
+  using torch::ShapeRule;
+  const bool compares =
+      operation.does(Work::kLayer) ||
+      llvm::is_contained({ShapeRule::kBroadcast, ShapeRule::kConcatenate, ShapeRule::kStack,
+                          ShapeRule::kIndexSelect, ShapeRule::kLikeIndex},
+                         operation.op->shape);
+  if (!compares || operation.has(torch::kTakesHostOperands)) return;
+  const auto* on_gpu = std::ranges::find(inputs, Device::kGpu, &Tensor::device);
+  const auto* on_cpu = llvm::find_if(inputs, [&](const Tensor& input) {
+    return input.device == Device::kCpu && !input.is_empty &&
+           (input.has_dimensions() || operation.does(Work::kLayer));
+  });
+  if (on_gpu == inputs.end() || on_cpu == inputs.end()) return;
+  // A script may well take some of its inputs from the host, such as lengths.
+  if (operation.layer() == LayerKind::kScript && on_gpu->role != TensorRole::kParameter &&
+      on_cpu->role != TensorRole::kParameter)
+    return;
+  note_mixed_devices(context, *on_cpu, *on_gpu);
 }
 
 Value package(Context& context, const torch::Operator& op, llvm::ArrayRef<Operand> operands,
@@ -52,8 +106,8 @@ Value package(Context& context, const torch::Operator& op, llvm::ArrayRef<Operan
   if (with_indices || op.yields == Yields::kTuple || kind == ir::TypeKind::kTuple) {
     Tensor second = result;
     if (with_indices)
-      second = {Storage{.device = result.device, .dtype = Dtype::kInteger}, Shape{}, Membership{},
-                Provenance{.origin = result.origin}};
+      second = {Storage{.device = result.device, .dtype = Dtype::kInteger}, result.shape(),
+                Membership{}, Provenance{.origin = result.origin}};
     return context.heap.make(ContainerKind::kTuple, {result, second});
   }
   const bool is_sequence = op.yields == Yields::kSequence || kind == ir::TypeKind::kSequence ||
@@ -84,8 +138,21 @@ bool is_loss_scaling(const Operation& operation, llvm::ArrayRef<Operand> operand
            const auto* tensor = factor.value.as<Tensor>();
            return tensor != nullptr
                       ? !tensor->needs_grad
-                      : factor.value.constant().value_or(kSmallestScale) >= kSmallestScale;
+                      : factor.value.or_default<Scalar>().form != Form::kSize &&
+                            factor.value.constant().value_or(kSmallestScale) >= kSmallestScale;
          });
+}
+
+/// What fetched the number, or one of the list's or the buffer's, from a tensor.
+OpId reader_of(Context& context, const Value& value) {
+  const Pointer& pointer = value.or_default<Pointer>();
+  OpId reader = std::max(value.or_default<Scalar>().read_by,
+                         context.recorder.run().accesses[pointer.access].operation);
+  for (const CellId cell :
+       context.heap.elements(pointer.buffer != 0 ? Value::object(pointer.buffer) : value)) {
+    reader = std::max(reader, context.store.read(cell).or_default<Scalar>().read_by);
+  }
+  return reader;
 }
 
 void record_arguments(Context& context, llvm::ArrayRef<Operand> operands,
@@ -95,6 +162,8 @@ void record_arguments(Context& context, llvm::ArrayRef<Operand> operands,
   computation.has_generator = llvm::any_of(operands, [](const Operand& operand) {
     return operand.type != nullptr && operand.type->name == "at::Generator";
   });
+  for (const Operand& operand : operands)
+    computation.read_by = std::max(computation.read_by, reader_of(context, operand.value));
   if (operands.size() < 2) return;
   const Value& second = operands[1].value;
   constexpr double kLargest = 1e18;
@@ -130,7 +199,7 @@ void find_derived_weights(llvm::ArrayRef<Tensor> inputs, Operation& operation) {
 
 uint32_t inner_size(const torch::Operator& op, llvm::ArrayRef<Tensor> inputs) {
   const bool multiplies = op.layer == LayerKind::kProduct || op.layer == LayerKind::kLinear;
-  return multiplies && op.matrix.position < inputs.size() ? inputs[op.matrix.position].last_size
+  return multiplies && op.matrix.position < inputs.size() ? inputs[op.matrix.position].last_size()
                                                           : 0;
 }
 
@@ -179,16 +248,22 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
         std::max(operation.input.element_of, operands[2].value.as<Scalar>()->counter_of);
   }
   find_derived_weights(inputs, operation);
-  describe_result(context, operands, operation);
+  describe_result(Sizing(context, operands, inputs, operation, layer), operation);
+  note_mixed_devices(context, operation, inputs);
   if (op.work == Work::kElementwise)
     operation.result.is_scaled = is_loss_scaling(operation, operands);
   if (op.has(torch::kFills) && operation.is_in_place) note_write(context, operation.input);
   if (op.has(torch::kUnscales) && operands.size() > 1) note_overflow_flag(context, operands[1]);
-  if (operation.wait == Wait::kNone) operation.wait = wait_of(op, operands, libtorch);
+  if (operation.wait == Wait::kNone) operation.wait = wait_of(context, operation, operands);
   if (operation.is_in_place && !inputs.empty()) describe_write(operation);
+  if (operation.is_in_place && row == nullptr) operation.result.forget_form();
 
   const bool replaces_first = operation.is_in_place && operands[0].value.is<Tensor>();
   const Launch launch = launch_of(operation);
+  const bool reshapes = operation.is_in_place &&
+                        (op.work == Work::kView || op.has(torch::kReadsStrides) || row == nullptr);
+  if ((reshapes || torch::is_out_form(name)) && !context.recorder.is_exploring())
+    context.reshaped.insert(operation.input.origin);
   const Tensor computed = finish(context, std::move(operation), launch);
   if (replaces_first && operands[0].place.size() == 1)
     context.store.write(operands[0].place[0], computed);

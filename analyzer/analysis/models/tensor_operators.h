@@ -10,6 +10,7 @@ struct Layer {
   uint32_t built = 0;                   ///< Index into Run::layers.
   uint32_t in_size = 0;
   uint32_t out_size = 0;
+  ObjectId module = 0;
 };
 
 /// Applies an operator of the table, or an unknown one. `operands` includes the tensor whose

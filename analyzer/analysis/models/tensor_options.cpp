@@ -36,11 +36,13 @@ Modelled is_on_other_device(Context& /*context*/, const Call& /*call*/) { return
 Modelled set_device(Context& /*context*/, const Call& call) {
   const Device device =
       options_in(call.arguments).device.value_or(device_named_by(call.argument(0)));
-  return self_of(call).with({.device = device});
+  return self_of(call).with(
+      {.device = device, .may_be_cpu = options_in(call.arguments).may_be_cpu});
 }
 
 Modelled set_dtype(Context& /*context*/, const Call& call) {
-  return self_of(call).with({.dtype = options_in(call.arguments).dtype.value_or(Dtype::kUnknown)});
+  const Element element = options_in(call.arguments).element();
+  return self_of(call).with({.dtype = element.dtype, .element_bytes = element.bytes});
 }
 
 Modelled set_pinned(Context& /*context*/, const Call& call) {

@@ -4,7 +4,7 @@
 
 namespace trainlint::analysis {
 
-inline constexpr Options kChosenAtRunTime{.device = Device::kGpu};
+inline constexpr Options kChosenAtRunTime{.device = Device::kGpu, .may_be_cpu = true};
 
 /// The device for an argument that is no known one. A name that is read at run time may be a GPU's.
 Device device_named_by(const Value& argument);

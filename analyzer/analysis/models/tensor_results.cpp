@@ -1,7 +1,9 @@
 #include "analyzer/analysis/models/tensor_results.h"
 
-#include "analyzer/analysis/models/tensor_shapes.h"
+#include "analyzer/analysis/models/raw_memory.h"
+#include "analyzer/analysis/models/tensor_strides.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/shapes/shapes.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -27,7 +29,10 @@ void describe_new_tensor(Context& context, llvm::ArrayRef<Operand> operands, Ope
   if (result.needs_grad) result.role = TensorRole::kParameter;
   result.pinning = options.pinned.value_or(false) ? Pinning::kPinned : Pinning::kPageable;
   if (options.device) context.recorder.note_placement(*options.device);
-  if (operation.has(torch::kFromValues) && result.device == Device::kGpu) {
+  // One number is passed to a kernel that fills the tensor.
+  if (operation.has(torch::kFromValues) && result.device == Device::kGpu &&
+      !operands[0].value.is<Scalar>()) {
+    operation.input = {{.device = Device::kCpu, .pinning = Pinning::kPageable}};
     operation.kind = OpKind::kUpload;
     operation.wait = Wait::kUpload;
   }
@@ -58,6 +63,10 @@ Dtype dtype_under_policy(const Operation& operation, const Modes& modes) {
   if (!modes.autocast || operation.result.device == Device::kCpu || plain == Dtype::kDouble) {
     return plain;
   }
+  // A transformer's layers end in a layer norm; only attention itself also returns its weights.
+  if (operation.layer() == LayerKind::kAttention && operation.computation().built_layer != 0 &&
+      operation.op->yields != Yields::kTuple)
+    return Dtype::kFloat;
   if (operation.policy() == torch::CastPolicy::kLower || operation.layer() == LayerKind::kScript) {
     return modes.autocast_dtype;
   }
@@ -94,17 +103,25 @@ void describe_computation(Context& context, llvm::ArrayRef<Operand> operands,
 
 }  // namespace
 
-void describe_result(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation) {
+void describe_result(const Sizing& call, Operation& operation) {
+  Context& context = call.context;
   const Work work = operation.op->work;
-  const Shape shape = shape_of(context, operands, operation);
+  const Shape shape = shape_of(call);
   if (work == Work::kFactory || work == Work::kLike) {
-    describe_new_tensor(context, operands, operation);
+    describe_new_tensor(context, call.operands, operation);
   } else if (work == Work::kView) {
-    describe_view(context, operands, operation);
+    describe_view(context, call.operands, operation);
   } else {
-    describe_computation(context, operands, operation);
+    describe_computation(context, call.operands, operation);
   }
-  operation.result.set_shape(shape);
+  Tensor& result = operation.result;
+  result.set_shape(shape);
+  result.set_memory(memory_of(call));
+  if (operation.kind == OpKind::kUpload) operation.input.set_shape(shape);
+  if (operation.op->shape == torch::ShapeRule::kOverBuffer)
+    result.loan = lend_buffer(context, call.operands, result);
+  if (operation.has(torch::kSelectsRow) && has_channels_last_order(result))
+    result.layout = Layout::kChannelsLast;
 }
 
 }  // namespace trainlint::analysis

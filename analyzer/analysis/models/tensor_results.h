@@ -1,10 +1,10 @@
 #pragma once
 
-#include "analyzer/analysis/models/context.h"
+#include "analyzer/analysis/shapes/sizing.h"
 
 namespace trainlint::analysis {
 
-/// Fills in the device, dtype, layout and shape that `operation.op` gives its result.
-void describe_result(Context& context, llvm::ArrayRef<Operand> operands, Operation& operation);
+/// Fills in the device, dtype, layout, shape and memory that `operation.op` gives its result.
+void describe_result(const Sizing& call, Operation& operation);
 
 }  // namespace trainlint::analysis

@@ -18,6 +18,6 @@ Value copy_into(Context& context, std::string_view name, const Tensor& target, c
                 bool non_blocking);
 
 /// `tensor[i] = value`, and assignment to any other temporary view.
-void write_into_view(Context& context, const Tensor& view, const Operand& value);
+Tensor write_into_view(Context& context, const Tensor& view, const Operand& value);
 
 }  // namespace trainlint::analysis

@@ -19,10 +19,15 @@ Device device_of(llvm::ArrayRef<Tensor> inputs) {
 }  // namespace
 
 Tensor current(Context& context, Tensor tensor) {
+  if (context.reshaped.contains(tensor.origin)) tensor.forget_form();
   if (tensor.owner == 0) return tensor;
+  if (tensor.is_empty) tensor.set_shape({});  // A placeholder, which loading resizes.
   const Tensor& weights =
       *context.store.read(context.heap.module(tensor.owner).weights).as<Tensor>();
-  if (weights.device != Device::kCpu) tensor.device = weights.device;
+  if (weights.device != Device::kCpu) {
+    tensor.device = weights.device;
+    tensor.loan = 0;
+  }
   if (weights.dtype != Dtype::kFloat && tensor.dtype == Dtype::kFloat) tensor.dtype = weights.dtype;
   if (weights.layout != Layout::kContiguous) tensor.layout = weights.layout;
   tensor.needs_grad = tensor.needs_grad && weights.needs_grad;
@@ -56,13 +61,10 @@ Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<T
     // A 0-dim operand decides neither the shape nor the precision.
     if (input.rank != 0 && !std::exchange(has_sized_operand, true)) {
       result.dtype = input.dtype;
-      result.rank = input.rank;
-      result.last_size = input.last_size;
     } else if (input.rank != 0) {
       result.dtype = torch::promote(result.dtype, input.dtype);
-      if (input.rank != result.rank) result.rank = Shape::kUnknownRank;
-      if (input.last_size != result.last_size) result.last_size = 0;
     }
+    context.buffers.note_use(input);
     if (input.layout == Layout::kChannelsLast) result.layout = input.layout;
     result.needs_grad = result.needs_grad || input.needs_grad;
     result.is_activation = result.is_activation || input.is_activation;
@@ -75,7 +77,7 @@ Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<T
       operation.weights = input;
     }
   }
-  if (!has_sized_operand) result.rank = 0;
+  if (inputs.size() == 1) result.set_shape(inputs.front().shape());
   if (result.device == Device::kCpu) result.pinning = Pinning::kPageable;
   result.needs_grad = result.needs_grad && context.recorder.modes().grad;
   return operation;
@@ -85,6 +87,29 @@ Tensor finish(Context& context, Operation operation, Launch launch) {
   Tensor result = operation.result;
   result.origin = context.recorder.record(std::move(operation), launch);
   return result;
+}
+
+void note_mixed_devices(Context& context, const Tensor& on_cpu, const Tensor& on_gpu) {
+  Run& run = context.recorder.run();
+  if (context.recorder.is_exploring() || context.open_guesses > 0) return;
+  run.mixed_devices.push_back({static_cast<OpId>(run.operations.size()), on_cpu, on_gpu});
+}
+
+void note_part_written(Context& context, const Place& whole, const Tensor& written) {
+  Run& run = context.recorder.run();
+  for (const CellId cell : whole) {
+    Value value = context.store.read(cell);
+    auto* tensor = value.as<Tensor>();
+    if (tensor == nullptr || tensor->role != TensorRole::kData) continue;
+    if (written.origin != 0 && tensor->origin != 0) {
+      run.confluences.push_back(
+          {written.origin, tensor->origin, static_cast<OpId>(run.operations.size())});
+    }
+    if (!written.needs_grad || tensor->needs_grad || is_whole(tensor->dtype)) continue;
+    tensor->needs_grad = true;
+    tensor->is_activation = written.is_activation;
+    context.store.write(cell, value);
+  }
 }
 
 std::vector<double> constants_in(Context& context, const Value& list) {

@@ -20,6 +20,12 @@ Operation operation_on(Context& context, std::string_view name, llvm::ArrayRef<T
 /// Records the operation and returns its result.
 Tensor finish(Context& context, Operation operation, Launch launch);
 
+/// Writes down that the next operation has operands on both devices.
+void note_mixed_devices(Context& context, const Tensor& on_cpu, const Tensor& on_gpu);
+
+/// Notes that `written` has been stored into a part of the tensor that these cells hold.
+void note_part_written(Context& context, const Place& whole, const Tensor& written);
+
 /// The numbers of a list, with -1 for each that is not a constant.
 std::vector<double> constants_in(Context& context, const Value& list);
 

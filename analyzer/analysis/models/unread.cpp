@@ -1,6 +1,7 @@
 #include "analyzer/analysis/models/unread.h"
 
 #include "analyzer/analysis/conventions.h"
+#include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
@@ -13,8 +14,8 @@ using ir::TypeKind;
 
 namespace {
 
-/// A callback that is registered outside any loop and updates weights is a step of a library's
-/// loop:
+/// A callback that is registered outside any loop and updates weights or runs a model is a pass of
+/// a library's loop:
 ///     node.subscribe("batches", 1, [&](const Batch& batch) {
 ///       ...; loss.backward(); optimizer.step();
 ///     });
@@ -27,18 +28,21 @@ void run_callback(Context& context, std::string_view receiver, const Value& call
   if (recorder.innermost_loop() != 0 || recorder.is_exploring() ||
       !follows(receiver, Convention::kRegistersCallback))
     return;
-  bool trains = false;
+  bool is_pass = false;
   for (const Scope& scope : llvm::drop_begin(recorder.run().scopes, first)) {
     if (scope.reaches_backward && scope.is_loop()) return;
-    trains = trains || (scope.reaches_backward && scope.reaches_update);
+    const bool runs_model =
+        scope.call().module != 0 && scope.computes && scope.call().role == CallRole::kPlain;
+    is_pass = is_pass || runs_model || (scope.reaches_backward && scope.reaches_update);
   }
-  if (!trains) return;
+  if (!is_pass) return;
   context.repeat_unseen([&] { context.call_value(callback, {}); });
 }
 
 }  // namespace
 
 Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> operands) {
+  note_pointers_handed(context, call, operands);
   const bool writes_references = follows(call.name, Convention::kWritesArguments);
   const bool formats = follows(call.name, Convention::kFormats) ||
                        llvm::any_of(operands, [](const Operand& o) { return o.value.is<Text>(); });
@@ -49,7 +53,7 @@ Value call_plain(Context& context, const Call& call, llvm::ArrayRef<Operand> ope
     }
     for (const CellId cell : writes_references ? operand.place : Place{}) context.heap.forget(cell);
     const Object* object = context.heap.first(operand.value);
-    if (object != nullptr && object->closure()) run_callback(context, call.name, operand.value);
+    if (object != nullptr && object->is_callable()) run_callback(context, call.name, operand.value);
   }
   if (follows(call.name, Convention::kReadsOtherTimer)) {
     context.recorder.run().other_timers.push_back(context.recorder.scope());
@@ -80,6 +84,7 @@ Value call_unread(Context& context, std::string_view name, llvm::ArrayRef<Operan
   for (const Operand& operand : operands) {
     const bool is_const = operand.type != nullptr && operand.type->is_const;
     for (const CellId cell : is_const ? Place{} : operand.place) context.heap.forget(cell);
+    context.buffers.give_away(operand.value);
     for (const ObjectId id : operand.value.objects()) {
       if (torch::is_optimizer_class(context.heap[id].library_class))
         tensors.push_back({Storage{}, Shape{}, Membership{.role = TensorRole::kParameter}});

@@ -30,7 +30,7 @@ void change_weights(Context& context, ObjectId root, const Options& change) {
   if (change.device) recorder.note_placement(*change.device);
   if (change.device || change.dtype || change.layout) {
     recorder.run().weight_changes.push_back(
-        {recorder.site, recorder.tick(), change, module_tree(context, root)});
+        {recorder.site, recorder.scope(), recorder.tick(), change, module_tree(context, root)});
   }
   change_weights(context, root, [&](Tensor& weights) {
     weights.device = change.device.value_or(weights.device);
@@ -44,11 +44,25 @@ void look_after(Context& context, ObjectId id) {
   if (Module* module = context.heap[id].module()) module->is_looked_after = true;
 }
 
-void note_replaced(Context& context, const Value& before, const Value& after) {
+void note_replaced(Context& context, const Value& holder, const Value& before, const Value& after) {
   const auto* own = before.as<Tensor>();
   const auto* given = after.as<Tensor>();
-  if (own != nullptr && given != nullptr && given->owner != 0 && given->owner != own->owner) {
-    look_after(context, own->owner);
+  if (own == nullptr || given == nullptr || own->owner == 0) return;
+  if (given->owner != 0 && given->owner != own->owner) look_after(context, own->owner);
+  if (!llvm::is_contained(holder.objects(), own->owner)) return;
+  context.heap.module(own->owner).has_other_sizes = true;
+  context.recorder.record({.kind = OpKind::kReplaceWeight,
+                           .detail = OnObject{own->owner},
+                           .input = *given,
+                           .weights = *own},
+                          Launch::kNone);
+}
+
+void note_stand_ins(Context& context, const Value& value) {
+  for (const ObjectId root : value.objects()) {
+    if (!context.heap[root].module() || context.heap.module(root).has_other_sizes) continue;
+    for (const ObjectId id : module_tree(context, root))
+      context.heap.module(id).has_other_sizes = true;
   }
 }
 

@@ -15,8 +15,12 @@ void change_weights(Context& context, ObjectId root, llvm::function_ref<void(Ten
 /// Notes that the program takes care of the module, if it is one, so it needs no registering.
 void look_after(Context& context, ObjectId id);
 
-/// Notes that a field is given another value. A layer whose weight is tied needs no registering.
-void note_replaced(Context& context, const Value& before, const Value& after);
+/// Notes that a member of `holder` is given another value. A layer whose weight is tied needs no
+/// registering.
+void note_replaced(Context& context, const Value& holder, const Value& before, const Value& after);
+
+/// The modules in the value also stand for others, which may have other sizes.
+void note_stand_ins(Context& context, const Value& value);
 
 /// One tensor that stands for all the module's parameters.
 Tensor parameters_of(Context& context, ObjectId id);

@@ -6,6 +6,10 @@ std::string_view describe(Reason reason) {
   switch (reason) {
     case Reason::kNone:
       break;
+    case Reason::kOtherThread:
+      return "another thread runs it, so it does not hold up the loop";
+    case Reason::kQueuedWork:
+      return "it drains a queue that the loop does not fill";
     case Reason::kRequest:
       return "it depends on an atomic flag or a stop token, which carries a request";
     case Reason::kSmallChance:

@@ -13,6 +13,8 @@ enum class Reason : uint8_t {
   kNone,
 
   // Weak evidence, which does not count against a branch that trains.
+  kOtherThread,
+  kQueuedWork,
   kRequest,
   kSmallChance,
   kFreshStart,

@@ -57,13 +57,16 @@ void Heap::append(ObjectId id, const Value& value) {
   Object& container = objects_[id];
   const bool is_provisional = recorder_.is_exploring() && !container.is_provisional;
   if (!recorder_.is_exploring()) std::erase_if(container.items, std::mem_fn(&Item::is_provisional));
-  if (!recorder_.runs_once_since(container.born_in)) container.has_exact_items = false;
+  const bool is_uncertain = !recorder_.runs_once_since(container.born_in);
+  if (is_uncertain) container.has_exact_items = false;
+  container.last_filled = recorder_.tick();
   if (container.items.size() < most_items) {
-    container.items.push_back({store_.allocate(value), is_provisional});
+    container.items.push_back({store_.allocate(value), is_provisional, is_uncertain});
     return;
   }
   container.has_exact_items = false;
   const CellId last = container.items.back().cell;
+  container.items.back().is_uncertain = true;
   store_.write(last, join(store_.read(last), value));
 }
 
@@ -143,17 +146,27 @@ void Heap::settle(Value& value) const {
 void Heap::forget(CellId cell, int depth) {
   Value value = store_.read(cell);
   if (auto* scalar = value.as<Scalar>()) {
-    if (!scalar->constant) return;
+    if (!scalar->constant && scalar->symbol == 0) return;
     scalar->constant.reset();
+    scalar->symbol = 0;
     store_.write(cell, value);
+  } else if (auto* tensor = value.as<Tensor>()) {
+    tensor->forget_form();
+    if (value != store_.read(cell)) store_.write(cell, value);
+  } else if (value.is<Image>()) {
+    store_.write(cell, Image{});
   } else if (value.is<Text>() || value.is<Null>()) {
     store_.write(cell, Unknown{});
   } else if (auto* options = value.as<Options>(); options && options->device && depth > 0) {
     options->device = Device::kGpu;
+    options->may_be_cpu = true;
     store_.write(cell, value);
   } else if (depth < kMaxNesting) {
     for (const ObjectId id : value.objects()) {
       objects_[id].has_exact_items = objects_[id].is(ContainerKind::kTuple);
+      for (const Item& item : objects_[id].items) {
+        if (store_.read(item.cell).is<Tensor>()) forget(item.cell);
+      }
       if (!objects_[id].record) continue;
       for (const auto& field : objects_[id].fields) forget(field.second, depth + 1);
     }

@@ -19,6 +19,7 @@ class Heap {
   /// A sequence of unknown length whose elements are all like `element`.
   Value make_sequence_of(const Value& element);
   Object& operator[](ObjectId id) { return objects_[id]; }
+  [[nodiscard]] ObjectId next_id() const { return static_cast<ObjectId>(objects_.size()); }
   /// The caller knows that it is one.
   Module& module(ObjectId id) { return objects_[id].kind.get<Module>(); }
   /// The first object that the value may be, if it is one.
@@ -39,7 +40,8 @@ class Heap {
   /// Drops the provisional objects from a set that also has their replacements.
   void settle(Value& value) const;
 
-  /// Drops what is known of the numbers, strings and pointers in a cell, and in the struct there.
+  /// Drops what is known of the numbers, strings, sizes and pointers in a cell, and in the struct
+  /// there.
   void forget(CellId cell, int depth = 0);
 
  private:

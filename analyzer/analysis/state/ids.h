@@ -13,6 +13,10 @@ using OpId = uint32_t;
 using ScopeId = uint32_t;
 using ReadingId = uint32_t;
 using DurationId = uint32_t;
+using LoanId = uint32_t;
+using AccessId = uint32_t;
+/// Names a number that is not known, so that two uses of it can be told to be equal.
+using Symbol = uint32_t;
 /// Counts what has happened so far, so that a later event has a larger one.
 using Tick = uint32_t;
 

@@ -32,6 +32,7 @@ struct Module {
   CellId weights = 0;   ///< A Tensor that stands for all its own parameters and buffers.
   CellId training = 0;  ///< Whether it is in training mode.
   uint32_t built_layer = 0;
+  bool has_other_sizes = false;  ///< Its weights were replaced, or it stands for several layers.
   bool is_looked_after = false;  ///< It was registered, frozen or asked for its parameters.
   std::vector<ObjectId> children;
 };
@@ -50,6 +51,7 @@ struct Closure {
 struct Item {
   CellId cell = 0;
   bool is_provisional = false;
+  bool is_uncertain = false;  ///< It stands for any number of elements, or for none.
 };
 
 /// What an object holds by position: a container's elements, the layers of a Sequential, or the
@@ -58,10 +60,15 @@ struct Elements {
   std::vector<Item> items;
   bool has_exact_items = true;  ///< Item `i` is element `i`, and there are no others.
   bool is_ever_emptied = false;
+  Tick last_filled = 0;
+  Tick last_popped = 0;
   /// These stand for the size and the keys, so that a test of them can be matched with a change.
   CellId size = 0;
   CellId keys = 0;
 };
+
+/// The class of what `std::bind` returns. Its items are the callable and the arguments.
+inline constexpr std::string_view kBoundCall = "(bound call)";
 
 using ObjectKind = OneOf<Record, Container, Module, Closure>;
 
@@ -83,6 +90,10 @@ struct Object : Elements {
   [[nodiscard]] const Module* module() const { return kind.as<Module>(); }
   Module* module() { return kind.as<Module>(); }
   [[nodiscard]] const Closure* closure() const { return kind.as<Closure>(); }
+
+  [[nodiscard]] bool is_callable() const {
+    return closure() != nullptr || library_class == kBoundCall;
+  }
 
   [[nodiscard]] CellId field(std::string_view name) const {
     for (const auto& [known, cell] : fields) {

@@ -29,20 +29,28 @@ enum class OpKind : uint8_t {
   kAnomalyMode,
   kMakeLoader,
   kMakeOptimizer,
-  kLoadModel,     ///< From a file.
-  kResetState,    ///< A module's weights or an optimizer's state are replaced in another way.
-  kUnregistered,  ///< A module calls a member that it never registered; the site is the member.
-  kRawAccess,     ///< `data_ptr`, an accessor or a kernel launch.
-  kUnread,        ///< Code that could not be read was handed a tensor, model or optimizer.
+  kLoadModel,  ///< From a file.
+  kSave,
+  kEvalMode,  ///< A module is, or may be, put into eval mode.
+  kTrainMode,
+  kSetOption,      ///< A setter of an optimizer's options.
+  kReplaceWeight,  ///< A registered parameter or buffer, the `weights`, is assigned the `input`.
+  kResetState,     ///< A module's weights or an optimizer's state are replaced in another way.
+  kUnregistered,   ///< A module calls a member that it never registered; the site is the member.
+  kRawAccess,      ///< `data_ptr`, an accessor or a kernel launch.
+  kUnread,         ///< Code that could not be read was handed a tensor, model or optimizer.
   kOther,
 };
 
 /// Why the host waits at an operation.
 enum class Wait : uint8_t {
   kNone,
-  kValue,  ///< It needs a value on the host.
-  kShape,  ///< The size of the result depends on the data.
-  kCheck,  ///< The operator checks its input or outcome on the host.
+  kValue,           ///< It needs a value on the host.
+  kShape,           ///< The size of the result depends on the data.
+  kCheck,           ///< The operator checks its input or outcome on the host.
+  kInBackward,      ///< The operator's gradient checks its input on the host.
+  kTensorArgument,  ///< A number is given as a GPU tensor, which is read back.
+  kHostOperand,     ///< A 0-dim CPU operand is uploaded first.
   kMaskIndex,
   kHostIndex,    ///< An index or value that lives on the host is uploaded first.
   kScalarIndex,  ///< A 0-dim index tensor is read back.
@@ -61,7 +69,12 @@ struct Modes {
 };
 
 /// What the host does with an operation's result, where that was seen.
-enum class ResultUse : uint8_t { kUnknown, kDiscarded, kTestedForFiniteness };
+enum class ResultUse : uint8_t {
+  kUnknown,
+  kDiscarded,
+  kTestedForFiniteness,
+  kUpdatesWeights,  ///< For `autograd::grad`, which then takes the place of `backward()`.
+};
 
 // What only some kinds of operation have.
 
@@ -70,6 +83,7 @@ struct Computation {
   torch::CastPolicy policy = torch::CastPolicy::kNone;  ///< In the program's version of LibTorch.
   bool has_fixed_arguments = false;  ///< Each is a constant, or a tensor with a known origin.
   bool has_generator = false;
+  OpId read_by = 0;  ///< What fetched one of its host numbers from a tensor.
   /// Its second argument, such as a dimension or a list of sizes; -1 for what is no constant.
   llvm::SmallVector<int64_t, 4> numbers;
   uint32_t built_layer = 0;  ///< Index into Run::layers.
@@ -78,7 +92,9 @@ struct Computation {
 };
 
 /// `x[i]`, `x.index(...)` or `x.index_put_(...)`.
-struct Indexing {};
+struct Indexing {
+  OpId read_by = 0;  ///< What fetched the number that it writes from a tensor.
+};
 
 struct Kept {
   ScopeId outlived_loop = 0;  ///< The outermost loop whose passes the sum or container outlives.
@@ -95,6 +111,30 @@ struct NewLoader {
 struct NewOptimizer {
   torch::OptimizerKind kind = torch::OptimizerKind::kCustom;
   std::optional<double> momentum;  ///< Empty if it is no constant.
+};
+
+/// An operand on the CPU beside one on the GPU.
+struct MixedDevices {
+  OpId operation = 0;
+  Tensor on_cpu;
+  Tensor on_gpu;
+};
+
+/// Operands whose sizes do not go together.
+struct Misfit {
+  enum class Kind : uint8_t {
+    kLayerInput,  ///< `second` is what the layer takes.
+    kProduct,
+    kReshape,  ///< `second` is what was asked for.
+    kJoin,
+    kBroadcast,
+    kColumnAndRow,  ///< `[N, 1]` and `[N]`. They do broadcast, but to `[N, N]`.
+  };
+
+  Kind kind = Kind::kBroadcast;
+  OpId operation = 0;
+  Tensor first;
+  Tensor second;  ///< For a layer or a reshape, only its shape is set.
 };
 
 /// Something that is done to an optimizer or a module.

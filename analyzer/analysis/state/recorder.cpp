@@ -67,6 +67,14 @@ Surroundings Recorder::surroundings() const {
   return around;
 }
 
+bool Recorder::is_certain_here(ScopeId earlier) const {
+  const Scope& then = run_.scopes[earlier];
+  const ScopeId condition = earlier != 0 && !then.is_certain() ? earlier : then.above.uncertain;
+  ScopeId open = surroundings().uncertain;
+  while (open > condition) open = run_.scopes[open].above.uncertain;
+  return open == condition;
+}
+
 void Recorder::note_reset(CellId cell) {
   // A reset stands near its test, and looking further would cost as much as the code is deep.
   constexpr int kFurthestTest = 64;
@@ -93,10 +101,27 @@ void Recorder::note_fresh_start(CellId cell) {
   if (frequency.rate != Rate::kUsually) frequency.add_evidence(Reason::kFreshStart, site);
 }
 
-void Recorder::mark_context(bool Scope::* property) {
-  for (ScopeId id = scope_; id != 0 && !(run_.scopes[id].*property); id = run_.scopes[id].parent) {
+void Recorder::mark_context(bool Scope::* property, ScopeId from) {
+  for (ScopeId id = from; id != 0 && !(run_.scopes[id].*property); id = run_.scopes[id].parent) {
     run_.scopes[id].*property = true;
   }
+}
+
+// `autograd::grad` trains if its result goes into the weights:
+//   auto slopes = torch::autograd::grad({loss}, weights);
+//   weights[0] -= rate * slopes[0];
+void Recorder::note_training(const Operation& operation, OpId id) {
+  if (operation.kind == OpKind::kGrad) last_grad_ = id;
+  if (operation.kind == OpKind::kBackward) {
+    mark_context(&Scope::reaches_backward, scope_);
+    last_grad_ = 0;
+  }
+  if (operation.kind != OpKind::kUpdate) return;
+  mark_context(&Scope::reaches_update, scope_);
+  if (last_grad_ == 0 || id == 0) return;
+  Operation& grad = run_.operations[last_grad_];
+  grad.use = ResultUse::kUpdatesWeights;
+  mark_context(&Scope::reaches_backward, grad.scope);
 }
 
 void Recorder::update_cache(const Operation& operation) {
@@ -112,9 +137,11 @@ void Recorder::update_cache(const Operation& operation) {
 
 OpId Recorder::record(Operation operation, Launch launch) {
   const OpId id = is_exploring() ? 0 : static_cast<OpId>(run_.operations.size());
-  if (operation.kind == OpKind::kBackward) mark_context(&Scope::reaches_backward);
-  if (operation.kind == OpKind::kUpdate) mark_context(&Scope::reaches_update);
-  if (operation.kind != OpKind::kSynchronize) mark_context(&Scope::computes);
+  note_training(operation, id);
+  if (operation.kind != OpKind::kSynchronize) mark_context(&Scope::computes, scope_);
+  for (const auto& [lost, kept] : store_.take_lost_origins()) {
+    run_.confluences.push_back({lost, kept, static_cast<OpId>(run_.operations.size())});
+  }
 
   update_cache(operation);
 

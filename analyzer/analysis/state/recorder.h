@@ -51,6 +51,9 @@ class Recorder {
   [[nodiscard]] bool runs_once_since(ScopeId earlier) const {
     return surroundings().uncertain <= earlier;
   }
+  /// Whether the code in `earlier` has run once, and only once, on the way here. A branch or a loop
+  /// that has ended may have run it any number of times.
+  [[nodiscard]] bool is_certain_here(ScopeId earlier) const;
   /// Whether a rare branch lies between `outer` and the current code.
   [[nodiscard]] bool is_rare_within(ScopeId outer) const { return surroundings().rare > outer; }
   /// Notes that a variable is assigned, which makes the branches that tested it rare:
@@ -94,10 +97,14 @@ class Recorder {
   Scalar read_clock();
   Scalar measure(ReadingId one, ReadingId other);
   Tick tick() { return ++tick_; }
+  Symbol new_symbol() { return ++symbols_; }
 
   /// Notes that a tensor or module goes to this device.
   void note_placement(Device device);
   void note_gpu_mentioned() { gpu_mentioned_ = true; }
+  void note_gpu_asked_for() { gpu_mentioned_ = gpu_asked_for_ = true; }
+  /// A GPU is taken to be present, so the other arm of a test for one is never run.
+  [[nodiscard]] bool has_asked_for_gpu() const { return gpu_asked_for_; }
 
  private:
   [[nodiscard]] CellId cell(Mode mode) const { return modes_[static_cast<size_t>(mode)]; }
@@ -105,7 +112,8 @@ class Recorder {
     return get(Mode::kCache).constant() == static_cast<double>(state);
   }
   void update_cache(const Operation& operation);
-  void mark_context(bool Scope::* property);
+  void mark_context(bool Scope::* property, ScopeId from);
+  void note_training(const Operation& operation, OpId id);
 
   Run& run_;
   Store& store_;
@@ -113,7 +121,10 @@ class Recorder {
   ScopeId scope_ = 0;
   Tick tick_ = 0;
   int exploring_ = 0;
+  Symbol symbols_ = 0;
+  OpId last_grad_ = 0;  ///< Since the last `backward()`.
   bool gpu_mentioned_ = false;
+  bool gpu_asked_for_ = false;
 };
 
 }  // namespace trainlint::analysis

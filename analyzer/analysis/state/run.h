@@ -8,6 +8,7 @@
 #include "analyzer/analysis/state/built.h"
 #include "analyzer/analysis/state/host_event.h"
 #include "analyzer/analysis/state/operation.h"
+#include "analyzer/analysis/state/raw_memory.h"
 #include "analyzer/analysis/state/scope.h"
 #include "analyzer/analysis/state/value.h"
 
@@ -17,6 +18,7 @@ namespace trainlint::analysis {
 struct Birth {
   Site site;
   ScopeId scope = 0;
+  ObjectId parent = 0;  ///< The module that last registered it.
 };
 
 /// The construction of one of LibTorch's layers.
@@ -30,6 +32,7 @@ struct BuiltLayer {
 /// A call that moves, casts or converts the weights of some modules.
 struct WeightChange {
   Site site;
+  ScopeId scope = 0;
   Tick tick = 0;
   Options change;
   std::vector<ObjectId> modules;
@@ -52,6 +55,19 @@ struct Duration {
   bool is_compared = false;    ///< With a limit, as a throttle is, or slept off.
   bool is_occasional = false;  ///< Worked out only now and then.
   bool is_shown = false;       ///< Printed, logged or stored.
+};
+
+/// The construction of an object that switches a mode until it is destroyed.
+struct Guard {
+  Site site;  ///< Its declaration, or the expression that makes an unnamed one.
+  ScopeId scope = 0;
+};
+
+/// Where paths meet, a tensor keeps only the later origin. This says what else it may be.
+struct Confluence {
+  OpId lost = 0;
+  OpId kept = 0;
+  OpId next = 0;  ///< The first operation that follows.
 };
 
 /// The run's arrival at an expression on the line that Input::watched names.
@@ -79,6 +95,13 @@ struct Run {
   std::vector<Reading> readings{1};
   std::vector<Duration> durations{1};
   std::vector<ScopeId> other_timers;  ///< Where CUDA events or a library's stopwatch are read.
+  std::vector<Confluence> confluences;
+  std::vector<Misfit> misfits;
+  std::vector<MixedDevices> mixed_devices;
+  std::vector<Loan> loans{1};
+  std::vector<Access> accesses{1};
+  std::vector<PointerUse> pointer_uses;
+  std::vector<Guard> guards;
   std::vector<FunctionRef> entered;
   std::vector<Visit> visits;
   std::vector<SkippedCall> skipped_calls;

@@ -31,7 +31,8 @@ Scalar join(const Scalar& one, const Scalar& other) {
                 .read_by = std::max(one.read_by, other.read_by),
                 .form = std::max(one.form, other.form),
                 .rarity = shared(one.rarity, other.rarity),
-                .when_missing = common(one.when_missing, other.when_missing)};
+                .when_missing = common(one.when_missing, other.when_missing),
+                .symbol = common(one.symbol, other.symbol)};
   if (one.constant.has_value() != other.constant.has_value()) {
     const Scalar& varying = one.constant ? other : one;
     result.rarity = varying.rarity;

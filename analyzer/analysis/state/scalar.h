@@ -10,6 +10,7 @@ namespace trainlint::analysis {
 /// The last step by which a number was computed, where that matters to a test of it.
 enum class Form : uint8_t {
   kPlain,
+  kSize,        ///< Read from a tensor's shape.
   kQuotient,    ///< A loop's counter divided by something, as a percentage is.
   kComparison,  ///< Made inside a loop.
   kRemainder,
@@ -30,6 +31,7 @@ struct Scalar {
   Rarity rarity;
   /// For a test of presence, its outcome when the thing is missing. Only that arm fills a cache.
   std::optional<bool> when_missing;
+  Symbol symbol = 0;
 
   [[nodiscard]] bool is_time() const { return reading != 0 || duration != 0; }
   void add_source(CellId cell);

@@ -35,9 +35,10 @@ enum class Passes : uint8_t {
 
 struct LoopScope {
   Passes passes = Passes::kIterations;
-  bool is_paced = false;  ///< Every pass waits for the GPU.
-  CellId first_cell = 0;  ///< Earlier cells outlive its passes.
-  OpId loader = 0;        ///< Where the loader that it iterates over was made.
+  bool is_paced = false;     ///< Every pass waits for the GPU.
+  uint32_t most_passes = 0;  ///< 0 if no constant bounds them.
+  CellId first_cell = 0;     ///< Earlier cells outlive its passes.
+  OpId loader = 0;           ///< Where the loader that it iterates over was made.
 };
 
 /// One arm of an `if`, a `switch` or a `?:`, or a handler.

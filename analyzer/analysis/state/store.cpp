@@ -92,23 +92,31 @@ void Store::rewind(const Checkpoint& checkpoint) {
   }
 }
 
+const Value& Store::value_after(const Path& path, CellId cell) const {
+  const auto change =
+      std::ranges::lower_bound(path.changes, cell, {}, &std::pair<CellId, Value>::first);
+  return change != path.changes.end() && change->first == cell ? change->second : read(cell);
+}
+
+void Store::note_lost_origin(const Value& one_side, const Value& merged) {
+  const OpId own = one_side.or_default<Tensor>().origin;
+  const OpId kept = merged.or_default<Tensor>().origin;
+  if (own != 0 && own < kept) lost_origins_.emplace_back(own, kept);
+}
+
 Value Store::merged_value(CellId cell, llvm::ArrayRef<Path> paths) const {
   const Value& before = read(cell);
   const Merge merge = cells_[cell].merge;
-  const auto value_after = [&](const Path& path) -> const Value& {
-    const auto change =
-        std::ranges::lower_bound(path.changes, cell, {}, &std::pair<CellId, Value>::first);
-    return change != path.changes.end() && change->first == cell ? change->second : before;
-  };
+
   const bool all_rare = llvm::all_of(paths, [](const Path& path) { return path.is_rare; });
   const auto changes_rarely = [&](const Path& path) {
-    return path.is_rare && value_after(path) != before;
+    return path.is_rare && value_after(path, cell) != before;
   };
   const bool is_setting = merge == Merge::kScheduledSetting ? llvm::any_of(paths, changes_rarely)
                                                             : merge != Merge::kJoin;
   Joiner joiner;
   for (const Path& path : paths) {
-    const Value& after = value_after(path);
+    const Value& after = value_after(path, cell);
     if (is_setting && after == before) continue;
     if (merge == Merge::kSteadySetting && path.is_rare && !all_rare) continue;
     joiner.add(after, path.is_rare);
@@ -127,8 +135,14 @@ Value Store::merge(const Checkpoint& checkpoint, llvm::ArrayRef<Path> paths) {
     yielded.add(path.value, path.is_rare);
   }
   sort_unique(written);
-  for (const CellId cell : written) write(cell, merged_value(cell, paths));
-  return yielded.result().value_or(Value{});
+  for (const CellId cell : written) {
+    Value merged = merged_value(cell, paths);
+    for (const Path& path : paths) note_lost_origin(value_after(path, cell), merged);
+    write(cell, std::move(merged));
+  }
+  Value result = yielded.result().value_or(Value{});
+  for (const Path& path : paths) note_lost_origin(path.value, result);
+  return result;
 }
 
 }  // namespace trainlint::analysis

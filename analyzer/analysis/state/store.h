@@ -3,6 +3,7 @@
 #include <llvm/ADT/ArrayRef.h>
 
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "analyzer/analysis/state/value.h"
@@ -59,6 +60,11 @@ class Store {
   /// Rewinds, ends the checkpoint and applies what the paths have in common. Returns their value.
   Value merge(const Checkpoint& checkpoint, llvm::ArrayRef<Path> paths);
 
+  /// The origins that tensors have lost in merges since the last call, each with the one kept.
+  std::vector<std::pair<OpId, OpId>> take_lost_origins() {
+    return std::exchange(lost_origins_, {});
+  }
+
  private:
   struct Cell {
     Value value;
@@ -74,10 +80,13 @@ class Store {
     Value value;
   };
 
+  [[nodiscard]] const Value& value_after(const Path& path, CellId cell) const;
   [[nodiscard]] Value merged_value(CellId cell, llvm::ArrayRef<Path> paths) const;
+  void note_lost_origin(const Value& one_side, const Value& merged);
 
   std::deque<Cell> cells_;
   std::vector<Entry> journal_;
+  std::vector<std::pair<OpId, OpId>> lost_origins_;
   // Of the innermost checkpoint.
   size_t journal_start_ = 0;
   CellId first_new_cell_ = 0;

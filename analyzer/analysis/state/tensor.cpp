@@ -1,6 +1,7 @@
 #include "analyzer/analysis/state/tensor.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace trainlint::analysis {
 namespace {
@@ -42,10 +43,12 @@ Storage join(const Storage& one, const Storage& other) {
           preferring(Pinning::kPinned, one.pinning, other.pinning)};
 }
 
-Shape join(const Shape& one, const Shape& other) {
-  return {.rank = common(one.rank, other.rank, Shape::kUnknownRank),
-          .is_empty = one.is_empty && other.is_empty,
-          .last_size = common(one.last_size, other.last_size)};
+Memory join(const Memory& one, const Memory& other) {
+  const bool agree = one.strides == other.strides && one.order == other.order;
+  return {.strides = agree ? one.strides : Strides::kUnknown,
+          .order = agree ? one.order : kUsualOrder,
+          .is_sole_owner = one.is_sole_owner && other.is_sole_owner,
+          .loan = std::max(one.loan, other.loan)};
 }
 
 Membership join(const Membership& one, const Membership& other) {
@@ -67,13 +70,41 @@ Provenance join(const Provenance& one, const Provenance& other) {
 
 Tensor join(const Tensor& one, const Tensor& other) {
   return {join_part<Storage>(one, other), join_part<Shape>(one, other),
-          join_part<Membership>(one, other), join_part<Provenance>(one, other)};
+          join_part<Membership>(one, other), join_part<Provenance>(one, other),
+          join_part<Memory>(one, other)};
+}
+
+bool is_scattered(const Tensor& tensor, bool has_several_channels) {
+  if (tensor.strides != Strides::kPermuted) return tensor.strides == Strides::kGapped;
+  constexpr auto kChannelMoves =
+      std::to_array<std::pair<AxisOrder, int>>({{{1, 2, 0, 3, 4, 5}, 2},
+                                                {{0, 2, 3, 1, 4, 5}, 3},
+                                                {{2, 0, 1, 3, 4, 5}, 0},
+                                                {{0, 3, 1, 2, 4, 5}, 1}});
+  const auto may_be_single = [&](int axis) {
+    const Dim size = tensor.size(axis);
+    if (size.constant()) return *size.constant() <= 1;
+    return !has_several_channels &&
+           std::ranges::count(kChannelMoves, std::pair(tensor.order, axis)) > 0;
+  };
+  for (int later = 1; later < kMostDims; ++later) {
+    for (int axis = 0; axis < later; ++axis) {
+      if (tensor.order.at(axis) > tensor.order.at(later) && !may_be_single(axis) &&
+          !may_be_single(later))
+        return true;
+    }
+  }
+  return false;
 }
 
 Options join(const Options& one, const Options& other) {
-  return {join_property(one.device, other.device), join_property(one.dtype, other.dtype),
-          join_property(one.layout, other.layout), join_property(one.pinned, other.pinned),
-          join_property(one.requires_grad, other.requires_grad)};
+  return {join_property(one.device, other.device),
+          join_property(one.dtype, other.dtype),
+          join_property(one.layout, other.layout),
+          join_property(one.pinned, other.pinned),
+          join_property(one.requires_grad, other.requires_grad),
+          one.dtype == other.dtype ? common(one.element_bytes, other.element_bytes) : uint8_t{0},
+          one.may_be_cpu || other.may_be_cpu || one.device != other.device};
 }
 
 }  // namespace trainlint::analysis

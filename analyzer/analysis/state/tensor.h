@@ -1,14 +1,18 @@
 #pragma once
 
+#include <array>
+
 #include "analyzer/analysis/state/ids.h"
+#include "analyzer/analysis/state/shape.h"
 #include "analyzer/torch/properties.h"
 
-// What is known of a tensor, in four parts. Where two paths meet, each part is joined by itself.
+// What is known of a tensor, in five parts. Where two paths meet, each part is joined by itself.
 // Every `join` here is commutative, associative and idempotent.
 namespace trainlint::analysis {
 
 using torch::Device;
 using torch::Dtype;
+using torch::Element;
 using torch::Layout;
 using torch::Options;
 
@@ -26,18 +30,6 @@ struct Storage {
 /// A run-time flag counts as set: the GPU, half precision, channels-last and pinned memory win.
 /// Any other difference is unknown.
 Storage join(const Storage& one, const Storage& other);
-
-struct Shape {
-  static constexpr int8_t kUnknownRank = -1;
-
-  int8_t rank = kUnknownRank;
-  bool is_empty = false;   ///< It has no elements, for certain.
-  uint32_t last_size = 0;  ///< Of the last dimension, if known.
-  bool operator==(const Shape&) const = default;
-};
-
-/// Keeps what holds on both paths.
-Shape join(const Shape& one, const Shape& other);
 
 enum class TensorRole : uint8_t { kData, kParameter, kBuffer, kGradient };
 
@@ -68,13 +60,47 @@ struct Provenance {
 /// Each flag holds if it does on either path. The later origin stays, and the loop if they agree.
 Provenance join(const Provenance& one, const Provenance& other);
 
-struct Tensor : Storage, Shape, Membership, Provenance {
+enum class Strides : uint8_t {
+  kUnknown,
+  kContiguous,
+  kPermuted,  ///< Contiguous if its axes are put back in order.
+  kGapped,    ///< It skips elements, as a column of a matrix does.
+};
+
+/// For each axis, its place in memory, the outermost first.
+using AxisOrder = std::array<uint8_t, kMostDims>;
+inline constexpr AxisOrder kUsualOrder = {0, 1, 2, 3, 4, 5};
+
+/// Whose memory the tensor shows, and in which order.
+struct Memory {
+  Strides strides = Strides::kUnknown;
+  AxisOrder order = kUsualOrder;  ///< Differs only for kPermuted.
+  bool is_sole_owner = false;     ///< It is a temporary, and no other tensor shares its memory.
+  LoanId loan = 0;                ///< The `from_blob` whose buffer it shows.
+  bool operator==(const Memory&) const = default;
+};
+
+/// The strides stay if the paths agree, and a loan if either has one: the later, if both do.
+Memory join(const Memory& one, const Memory& other);
+
+struct Tensor : Storage, Shape, Membership, Provenance, Memory {
+  [[nodiscard]] const Memory& memory() const { return *this; }
+  void set_memory(const Memory& memory) { static_cast<Memory&>(*this) = memory; }
+  /// Drops what other code may have changed through another handle.
+  void forget_form() {
+    set_shape({});
+    set_memory({});
+  }
   [[nodiscard]] const Shape& shape() const { return *this; }
   void set_shape(const Shape& shape) { static_cast<Shape&>(*this) = shape; }
   bool operator==(const Tensor&) const = default;
 };
 
 Tensor join(const Tensor& one, const Tensor& other);
+
+/// Whether its elements are known to lie out of order. Moving an image's channel axis is harmless
+/// if there is only one channel, so that takes knowing of several.
+bool is_scattered(const Tensor& tensor, bool has_several_channels = false);
 
 /// As for Storage. What only one path sets stays set.
 Options join(const Options& one, const Options& other);

@@ -13,11 +13,24 @@ Ids united(Ids one, const Ids& other) {
   return one;
 }
 
+Pointer join_pointers(const Pointer& one, const Pointer& other) {
+  return {.target = united(one.target, other.target),
+          .buffer = common(one.buffer, other.buffer),
+          .access = common(one.access, other.access)};
+}
+
+Image join_images(const Image& one, const Image& other) {
+  return {common(one.channels, other.channels), common(one.element, other.element),
+          common(one.pixels, other.pixels), common(one.access, other.access)};
+}
+
 Value join_present(const Value& one, const Value& other) {
   if (one.index() != other.index()) {
     // A known object or tensor says more than the unknown that it might also be.
-    for (const Value* side : {&one, &other}) {
-      if (side->is<Objects>() || side->is<Tensor>() || side->is<Options>()) return *side;
+    for (Value side : {one, other}) {
+      if (auto* tensor = side.as<Tensor>()) tensor->forget_form();
+      if (auto* options = side.as<Options>()) options->element_bytes = 0;
+      if (side.is<Objects>() || side.is<Tensor>() || side.is<Options>()) return side;
     }
     for (const Value* side : {&one, &other}) {
       if (const auto* scalar = side->as<Scalar>()) return join(*scalar, Scalar{});
@@ -29,9 +42,8 @@ Value join_present(const Value& one, const Value& other) {
   if (one.is<Options>()) return join(*one.as<Options>(), *other.as<Options>());
   if (one.is<Text>()) return common(*one.as<Text>(), *other.as<Text>());
   if (one.is<Objects>()) return Objects{united(one.objects(), other.objects())};
-  if (one.is<Pointer>()) {
-    return Pointer{united(one.as<Pointer>()->target, other.as<Pointer>()->target)};
-  }
+  if (one.is<Pointer>()) return join_pointers(*one.as<Pointer>(), *other.as<Pointer>());
+  if (one.is<Image>()) return join_images(*one.as<Image>(), *other.as<Image>());
   // Of two queues the emptier one, since a wrong "still pending" is a false alarm.
   if (one.is<Queue>()) return one.as<Queue>()->is_pending() ? other : one;
   return one;

@@ -44,7 +44,18 @@ struct Pointer {
   Place target;
   Rarity is_found;      ///< For the result of `find`: of its being anything but the end.
   CellId searched = 0;  ///< For the result of `find`: what stands for the container's keys.
+  ObjectId buffer = 0;  ///< The vector, array or image that it points into.
+  AccessId access = 0;  ///< The `data_ptr` or accessor that gave it, if it points into a tensor.
   bool operator==(const Pointer&) const = default;
+};
+
+/// A `cv::Mat`. Copies of it share their pixels.
+struct Image {
+  uint8_t channels = 0;  ///< 0 if unknown.
+  Element element;
+  ObjectId pixels = 0;  ///< Stands for the memory, if the matrix allocated it.
+  AccessId access = 0;  ///< Set if it shows a tensor's memory.
+  bool operator==(const Image&) const = default;
 };
 
 /// What the host has given the GPU, and when it last waited.
@@ -63,7 +74,8 @@ struct Queue {
 };
 
 /// What the analysis knows of a C++ value. Pointers, optionals and holders are looked through.
-class Value : public OneOf<Unknown, Null, Scalar, Text, Options, Tensor, Objects, Pointer, Queue> {
+class Value
+    : public OneOf<Unknown, Null, Scalar, Text, Options, Tensor, Objects, Pointer, Image, Queue> {
  public:
   using OneOf::OneOf;
 

@@ -246,7 +246,9 @@ Node RecoveryParser::named_expression() {
   const std::optional<Name> spelled = name();
   if (!spelled) return {};
   const size_t anchor = spelled->last_token;
+
   Meaning meaning = host_.look_up(spelled->parts);
+  if (!meaning.type && !meaning.value) meaning.type = opencv_matrix(spelled->parts);
   if (meaning.type) {
     return at("(") || at("{") ? construction(host_.intern(*meaning.type), anchor) : Node{};
   }

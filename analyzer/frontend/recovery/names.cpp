@@ -19,6 +19,16 @@ std::optional<TypeKind> builtin_type(llvm::StringRef word) {
       .Default(std::nullopt);
 }
 
+/// In `long int` and `unsigned char`, the word that is not `int` or a sign decides.
+uint8_t bytes_after(llvm::StringRef word, uint8_t so_far) {
+  return llvm::StringSwitch<uint8_t>(word)
+      .Cases({"bool", "char"}, 1)
+      .Case("short", 2)
+      .Cases({"long", "double"}, 8)
+      .Cases({"auto", "void"}, 0)
+      .Default(so_far != 0 ? so_far : 4);
+}
+
 bool is_specifier(llvm::StringRef word) {
   return llvm::StringSwitch<bool>(word)
       .Cases({"const", "constexpr", "static", "thread_local", "volatile", "typename", "struct",
@@ -28,6 +38,12 @@ bool is_specifier(llvm::StringRef word) {
 }
 
 }  // namespace
+
+std::optional<ir::Type> RecoveryParser::opencv_matrix(const std::vector<NamePart>& name) {
+  const bool is_matrix =
+      name.back().text == "Mat" && (name.size() == 1 || name.front().text == "cv");
+  return is_matrix ? std::optional(library_type("cv::Mat", {}, {})) : std::nullopt;
+}
 
 std::optional<RecoveryParser::Name> RecoveryParser::name() {
   Name result;
@@ -80,6 +96,7 @@ std::optional<RecoveryParser::ParsedType> RecoveryParser::base_type() {
       ++next_;
     } else if (const auto kind = at(TokenKind::kKeyword) ? builtin_type(word) : std::nullopt) {
       result.type.kind = *kind;
+      result.type.bytes = bytes_after(word, result.type.bytes);
       result.is_certain = found = true;
       ++next_;
     } else if (found) {
@@ -92,7 +109,7 @@ std::optional<RecoveryParser::ParsedType> RecoveryParser::base_type() {
       if (!spelled) return std::nullopt;
       const Meaning meaning = host_.look_up(spelled->parts);
       if (meaning.value) return std::nullopt;
-      result.type = meaning.type.value_or(ir::Type{});
+      result.type = meaning.type.value_or(opencv_matrix(spelled->parts).value_or(ir::Type{}));
       result.is_certain = result.is_certain || meaning.type.has_value();
       found = true;
     }

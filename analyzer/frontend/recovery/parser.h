@@ -94,6 +94,8 @@ class RecoveryParser {
   void read_arguments(ir::Node& call);
 
   // names.cpp
+  /// OpenCV's matrix is the commonest buffer under a tensor, so it is known without its header.
+  static std::optional<ir::Type> opencv_matrix(const std::vector<NamePart>& name);
   std::optional<Name> name();
   void template_arguments(Name& name, size_t end);
   std::optional<ParsedType> type();

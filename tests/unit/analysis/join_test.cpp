@@ -31,6 +31,17 @@ class Sampler {
   void fill(Pinning& value) { pick(value, Pinning::kPinned); }
   void fill(TensorRole& value) { pick(value, TensorRole::kGradient); }
   void fill(Form& value) { pick(value, Form::kRemainder); }
+  void fill(uint8_t& value) { value = random_() % 3; }
+  void fill(std::array<Dim, kMostDims>& dims) {
+    for (Dim& dim : dims)
+      dim = random_() % 2 == 0 ? Dim::of(random_() % 2) : Dim::named(random_() % 2);
+  }
+  void fill(Memory& memory) {
+    auto& [strides, order, is_sole_owner, loan] = memory;
+    pick(strides, Strides::kGapped);
+    if (strides == Strides::kPermuted) std::swap(order[0], order.at(1 + random_() % 2));
+    fill_all(is_sole_owner, loan);
+  }
   void fill(bool& value) { value = random_() % 2 == 0; }
   void fill(int8_t& value) { value = static_cast<int8_t>(static_cast<int>(random_() % 3) - 1); }
   void fill(uint32_t& value) { value = random_() % 3; }
@@ -49,15 +60,17 @@ class Sampler {
     if (random_() % 2 == 0) fill(value.emplace());
   }
   void fill(Tensor& tensor) {
-    tensor = {sample<Storage>(), sample<Shape>(), sample<Membership>(), sample<Provenance>()};
+    tensor = {sample<Storage>(), sample<Shape>(), sample<Membership>(), sample<Provenance>(),
+              sample<Memory>()};
   }
   void fill(Scalar& number) {
-    auto& [constant, counter, reading, duration, read_by, sources, form, rarity, missing] = number;
-    fill_all(constant, counter, reading, duration, read_by, sources, form, rarity, missing);
+    auto& [constant, counter, reading, duration, read_by, sources, form, rarity, missing, symbol] =
+        number;
+    fill_all(constant, counter, reading, duration, read_by, sources, form, rarity, missing, symbol);
   }
   void fill(Options& options) {
-    auto& [device, dtype, layout, pinned, requires_grad] = options;
-    fill_all(device, dtype, layout, pinned, requires_grad);
+    auto& [device, dtype, layout, pinned, requires_grad, bytes, may_be_cpu] = options;
+    fill_all(device, dtype, layout, pinned, requires_grad, bytes, may_be_cpu);
   }
   template <typename Part>
   void fill(Part& part) {
@@ -72,7 +85,8 @@ constexpr int kTrials = 2000;
 
 template <typename Part>
 class JoinOf : public testing::Test {};
-using Parts = testing::Types<Storage, Shape, Membership, Provenance, Tensor, Options, Scalar>;
+using Parts =
+    testing::Types<Storage, Shape, Membership, Provenance, Memory, Tensor, Options, Scalar>;
 TYPED_TEST_SUITE(JoinOf, Parts);
 
 TYPED_TEST(JoinOf, IsIdempotentAndCommutative) {
@@ -104,6 +118,7 @@ TEST(Join, OfATestAndAConstantIsThatTest) {
   for (int trial = 0; trial < kTrials; ++trial) {
     auto test = sampler.sample<Scalar>();
     test.constant.reset();
+    test.symbol = 0;
     ASSERT_EQ(join(test, Scalar{.constant = 0}), test);
   }
 }

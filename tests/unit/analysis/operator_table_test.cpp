@@ -101,6 +101,7 @@ TEST(OperatorTable, NamesWhatLibTorchDeclares) {
   const std::string frontend = header("/ATen/core/TensorBody.h") +
                                header("/ATen/core/TensorBase.h") +
                                headers_in("/torch/csrc/api/include/torch/nn/functional") +
+                               header("/torch/csrc/api/include/torch/nn/utils/rnn.h") +
                                header("/torch/csrc/autograd/generated/variable_factories.h");
   const Version installed = version();
   for (const Operator* row : all_operators()) {
@@ -117,7 +118,7 @@ TEST(OperatorTable, GivesArgumentsTheirPositions) {
   size_t checked = 0;
   for (const Operator* row : all_operators()) {
     for (const Parameter& parameter : {row->wait.parameter, row->wait.waiver, row->matrix}) {
-      if (parameter.name.empty()) continue;
+      if (parameter.name.empty() || row->has(kFrontendOnly)) continue;
       const auto has_it_there = [&](const Parameters& schema) {
         return parameter.position < schema.size() && schema[parameter.position] == parameter.name;
       };

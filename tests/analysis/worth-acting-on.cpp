@@ -1,0 +1,35 @@
+// Findings that meet their definition, and are lowered since their reader could not use them.
+// RUN: %check{sync-in-step,missing-autocast,blocking-transfer}
+//--- a_narrow.cpp
+#include <torch/torch.h>
+void act(int action);
+int main() {
+  torch::nn::Sequential net(torch::nn::Linear(512, 64), torch::nn::Linear(64, 4));
+  net->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step) {
+    const auto state = torch::from_blob(&step, {512}).clone().to(torch::kCUDA);  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} warning: {{.*}}upload
+    const auto reward = torch::from_blob(&step, {1}).clone().to(torch::kCUDA);  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}upload
+    const auto odds = net->forward(state).softmax(0);  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}autocast
+    const int action = odds.multinomial(1).item<int>();  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
+    act(action);
+    const auto loss = (odds * reward).sum();
+    loss.backward();
+    std::cout << loss.item<float>();  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} warning: {{.*}}'item'
+    for (float rate = 1;; rate /= 2) {
+      if ((loss * rate).item<float>() < 1) break;  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
+    }
+  }
+}
+//--- b_left_over.cpp
+#include <torch/torch.h>
+torch::nn::Linear net(256, 256);
+torch::Tensor loss_of_batch() { return net(torch::ones({8, 256}, torch::kCUDA)).sum(); }  // CHECK: b_left_over.cpp:[[@LINE]]:{{.*}} advice: {{.*}}autocast
+
+void try_it_out() {
+  net->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step) {
+    loss_of_batch().backward();
+    std::cout << net->bias.sum().item<float>();  // CHECK: b_left_over.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
+  }
+}
+int main() {}

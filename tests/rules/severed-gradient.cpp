@@ -1,0 +1,26 @@
+// RUN: %check{severed-gradient}
+//--- main.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear net(8, 8);
+  torch::optim::SGD optimizer(net->parameters(), 0.1);
+  for (int step = 0; step < 9; ++step) {
+    const auto out = net(torch::ones({4, 8}));
+    const float mean = out.mean().item<float>();
+    auto terms = torch::zeros({3});
+    terms[0] = out.square().mean();
+    terms[1] = mean;  // CHECK: main.cpp:[[@LINE]]:{{.*}} error: {{.*}}'item'
+    terms.index_put_({2}, out.abs().max().item<float>() * 2);  // CHECK: main.cpp:[[@LINE]]:{{.*}} error:
+    auto loss = terms.sum() + torch::tensor({mean}).square().sum();  // CHECK: main.cpp:[[@LINE]]:{{.*}} error:
+    loss = loss + out.std().item<float>();  // CHECK: main.cpp:[[@LINE]]:{{.*}} error:
+
+    loss = loss + (out - torch::full({4, 8}, mean)).square().mean();
+    loss = loss + torch::mse_loss(out, torch::full_like(out, mean));
+    loss = loss + (out * torch::tensor(mean)).mean() + out.mean() / mean;
+    loss = loss + torch::tensor(out.detach().mean().item<float>()) + out.cpu().mean();
+    std::cout << torch::tensor(mean) + loss.detach();
+    optimizer.zero_grad();
+    loss.backward();
+    optimizer.step();
+  }
+}

@@ -1,5 +1,6 @@
 #include "analyzer/optimize/binaries.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <unistd.h>
 

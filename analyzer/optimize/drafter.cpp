@@ -1,5 +1,6 @@
 #include "analyzer/optimize/drafter.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -165,11 +166,12 @@ fix::Choice Drafter::choice_of(ChangeSet set) const {
     for (const fix::Candidate& fix : change(member).fixes) ids.insert(fix.id);
     lowers_precision |= change(member).lowers_precision;
   }
-  return [this, ids, lowers_precision](const fix::Candidate& fix) {
-    // Lower precision has to earn its place, so it cannot come along with another change.
-    return ids.contains(fix.id) ||
-           (fix.is_follow_on && why_not_allowed(fix).empty() &&
-            (lowers_precision || fix.finding.fix.changes != Changes::kPrecision));
+  return [this, set, ids, lowers_precision](const fix::Candidate& fix) {
+    if (!fix.is_follow_on) return ids.contains(fix.id);
+    // Another fix may merely have moved the finding, and its rule's change has to earn its place.
+    const ChangeSet own = of_rule(fix.finding.rule);
+    return (own == 0 || (own & set) != 0) && why_not_allowed(fix).empty() &&
+           (lowers_precision || fix.finding.fix.changes != Changes::kPrecision);
   };
 }
 

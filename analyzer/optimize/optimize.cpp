@@ -29,7 +29,8 @@ namespace trainlint::optimize {
 namespace {
 
 constexpr size_t kNeededPairs = 3;
-constexpr size_t kMostPairs = 6;
+constexpr size_t kMostNeededPairs = 6;
+constexpr size_t kMostPairs = 12;
 constexpr double kCloseEnough = 1.05;
 constexpr size_t kMostBlockers = 5;
 /// The order of the search where no trace gives one.
@@ -194,9 +195,10 @@ class Optimizer {
     const size_t since = timings.size();
     Gain gain;
     for (size_t pair = 0; pair < kMostPairs; ++pair) {
-      const bool is_clear_gain = is_clear(gain, kLeastGain);
-      const bool is_needed = pair < kNeededPairs || (!is_clear_gain && gain.factor >= kLeastGain);
-      if (!is_needed && (!is_clear_gain || gain.high / gain.factor < kCloseEnough)) break;
+      const bool is_open = !is_clear(gain, kLeastGain) && gain.factor >= kLeastGain;
+      const bool is_needed = pair < (is_open ? kMostNeededPairs : kNeededPairs);
+      const bool is_vague = is_clear(gain, kLeastGain) && gain.high / gain.factor >= kCloseEnough;
+      if (!is_needed && !is_open && !is_vague) break;
       if (!machine_.budget().allows_final_runs(progress_.seconds(), is_needed ? 2 : 3, is_needed)) {
         if (pair == 0) return explain({Outcome::Kind::kNoTime});
         break;
@@ -242,7 +244,10 @@ class Optimizer {
     const fix::Patch none;
     const fix::Patch& patch = best_ != 0 ? drafter_.patch(best_) : none;
     const auto is_made = [&](const fix::Candidate& fix) {
-      return std::ranges::count(patch.made, fix.id, &fix::MadeFix::id) > 0;
+      // Another fix may have moved the finding, which gives it another id.
+      return llvm::any_of(patch.made, [&](const fix::MadeFix& made) {
+        return made.id == fix.id || (made.is_follow_on && made.finding.rule == fix.finding.rule);
+      });
     };
     for (const ChangeSet change : members_of(drafter_.all())) {
       const Decision& decision = decisions_[change];
@@ -260,7 +265,7 @@ class Optimizer {
     std::ranges::stable_sort(
         result_.kept, {}, [](const Entry& entry) { return -entry.gain.value_or(Gain{}).factor; });
     for (const fix::MadeFix& made : patch.made) {
-      if (!made.is_follow_on) continue;
+      if (drafter_.of_rule(made.finding.rule) != 0) continue;
       Entry& entry = result_.kept.emplace_back(drafter_.entry_for({made}));
       entry.title += ", as another change calls for";
     }

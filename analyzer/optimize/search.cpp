@@ -19,7 +19,7 @@ constexpr double kLargeGain = 1.08;
 std::string why_not(const Gain& gain, double least) {
   const auto percent = [](double factor) { return std::abs(factor - 1) * 100; };
   if (gain.high < 1)
-    return fmt::format("it makes the step {:.0f}% slower", percent(1 / gain.factor));
+    return fmt::format("the step was {:.0f}% slower with it", percent(1 / gain.factor));
   if (gain.low > 1) {
     return fmt::format("it adds only {:.1f}%, and {} {:.0f}%", percent(gain.factor),
                        least == kLeastGain ? "a change must add" : "lower precision must add",

@@ -1,6 +1,7 @@
 #include "analyzer/optimize/switches.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringExtras.h>

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
 
 namespace trainlint::optimize {
@@ -15,9 +16,14 @@ namespace {
 constexpr std::array kStudent = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
 // A few runs may agree by chance. What all other programs scattered counts as this many runs more.
 constexpr size_t kBorrowedRuns = 3;
+constexpr size_t kCloseRuns = 4;
 constexpr double kLeastScatter = 0.005;
 // Until some program has run twice. Launch-bound steps on shared hosts scatter this much.
 constexpr double kPresumedScatter = 0.1;
+
+double student(size_t freedom) {
+  return kStudent.at(std::clamp<size_t>(freedom, 1, kStudent.size()) - 1);
+}
 
 double mean(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -41,10 +47,19 @@ size_t Timings::count(ChangeSet program, size_t since) const {
   return logarithms(program, since).size();
 }
 
+// Programs that run in turn share the host's slow drift, so only runs close together show the noise
+// that is left in a comparison.
 Timings::Scatter Timings::scatter(ChangeSet program) const {
-  const std::vector<double> values = logarithms(program, 0);
-  Scatter scatter{.freedom = std::max<size_t>(values.size(), 1) - 1};
-  for (const double value : values) scatter.squares += std::pow(value - mean(values), 2);
+  Scatter scatter;
+  std::optional<size_t> previous;
+  for (const auto& [index, run] : llvm::enumerate(runs_)) {
+    if (run.program != program) continue;
+    if (previous && index - *previous <= kCloseRuns) {
+      scatter.squares += std::pow(std::log(run.time.ms / runs_[*previous].time.ms), 2) / 2;
+      ++scatter.freedom;
+    }
+    previous = index;
+  }
   return scatter;
 }
 
@@ -63,15 +78,19 @@ double Timings::noise(ChangeSet one, ChangeSet other) const {
   const size_t freedom = own.freedom + kBorrowedRuns;
   const double variance = (own.squares + (kBorrowedRuns * usual)) / static_cast<double>(freedom);
   const size_t known = all.freedom > 0 ? std::min(freedom, all.freedom) : kStudent.size();
-  return kStudent.at(std::min(known, kStudent.size()) - 1) *
-         std::max(std::sqrt(variance), kLeastScatter);
+  return student(known) * std::max(std::sqrt(variance), kLeastScatter);
 }
 
 probe::StepTime Timings::time(ChangeSet program, size_t since) const {
   const std::vector<double> values = logarithms(program, since);
   probe::StepTime time{.ms = std::exp(mean(values)), .runs = values.size()};
+  const auto count = static_cast<double>(values.size());
+  double squares = 0;
+  for (const double value : values) squares += std::pow(value - mean(values), 2);
+  // The time itself, unlike a gain, is also subject to the drift.
+  const double drift = student(values.size() - 1) * std::sqrt(squares / std::max(count - 1, 1.0));
   time.error_ms = time.noise_ms =
-      time.ms * noise(program, program) / std::sqrt(static_cast<double>(values.size()));
+      time.ms * std::max(drift, noise(program, program)) / std::sqrt(count);
   for (const Run& run : llvm::drop_begin(runs_, since)) {
     if (run.program == program) time.steps += run.time.steps;
   }

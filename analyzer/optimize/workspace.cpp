@@ -1,6 +1,7 @@
 #include "analyzer/optimize/workspace.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <sys/file.h>
 #include <unistd.h>

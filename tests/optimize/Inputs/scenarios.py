@@ -165,16 +165,37 @@ class Quick(Scenario):
         process.kill()
         self.finish(process, -signal.SIGKILL)
         self.source.write_text(self.source.read_text().replace("Trains under", "Learns by"))
-        lint = subprocess.run([TRAINLINT, self.project], capture_output=True, text=True, check=False)
+        lint = subprocess.run(
+            [TRAINLINT, self.project], capture_output=True, text=True, check=False
+        )
         self.assertIn("run it again to restore them", lint.stderr)
         _, errors = self.finish(self.start("--build=false"), 2)
         self.assertIn("which an earlier call had left edited", errors)
-        self.assertEqual(self.source.read_text(), self.original.replace("Trains under", "Learns by"))
+        self.assertEqual(
+            self.source.read_text(), self.original.replace("Trains under", "Learns by")
+        )
 
 
 class Slow(Scenario):
     def test_goes_on_after_a_compiler_error(self) -> None:
         self.assert_only_clipping_is_dropped("does not compile.*clip", FLAGS="-DWITHOUT_CLIP")
+
+    def test_tries_the_real_remedies_in_a_cmake_project(self) -> None:
+        shutil.rmtree(self.project)
+        shutil.copytree(INPUTS / "project", self.project)
+        (self.project / ".trainlint.yaml").touch()
+        flags = f"-DFLAGS=-pthread;-include;{WORK}/libtorch.h"
+        configure = ["cmake", "-B", "build", f"-DLIBTORCH={Path(LIBTORCH).resolve().parent}", flags]
+        subprocess.run(configure, cwd=self.project, check=True, stdout=subprocess.DEVNULL)
+        build = "--build=cmake --build build"
+        result = self.optimize(build, "--precision=tf32", "--", "build/train")
+        tried = {entry["rule"]: entry for entry in result["kept"] + result["dropped"]}
+        # Whether they gain depends on the machine. They must have been built, run and checked.
+        for rule in ("unfused-optimizer", "tf32-disabled"):
+            self.assertTrue("adds" in tried[rule] or "no gain" in tried[rule]["reason"], tried)
+        self.assertIn("--precision", tried["missing-autocast"]["reason"])
+        self.assertLessEqual(result["builds"], 4)
+        subprocess.run(["diff", "-r", INPUTS / "project/src", self.project / "src"], check=True)
 
     def test_goes_on_after_a_hang(self) -> None:
         self.assert_only_clipping_is_dropped("was not done after", FAULT="hang")

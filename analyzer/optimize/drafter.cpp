@@ -24,8 +24,8 @@ constexpr std::array<std::string_view, 4> kRulesOfRandomStreams = {
     "cpu-tensor-then-move", "hand-written-attention", "loader-no-workers", "missing-cuda-graph"};
 
 bool is_about_speed(const rules::Rule& rule) {
-  return rule.category != rules::Category::kCorrectness &&
-         rule.category != rules::Category::kTiming;
+  using enum rules::Category;
+  return llvm::is_contained({kWaits, kKernels, kWaste, kSpeed}, rule.category);
 }
 
 /// With advice, but without the rules that the project has turned off.

@@ -89,24 +89,24 @@ std::function<double(ChangeSet)> steps_of(double plain, double graph, double bot
     return ((program & kBf16) != 0 ? bf16 : both) + unfused;
   };
 }
-const auto kResNet = steps_of(14.8, 7.05, 4.02, 2.25);
-const auto kMlp = steps_of(3.00, 1.88, 0.85, 0.93);
+double resnet_step(ChangeSet program) { return steps_of(14.8, 7.05, 4.02, 2.25)(program); }
+double mlp_step(ChangeSet program) { return steps_of(3.00, 1.88, 0.85, 0.93)(program); }
 
 TEST(Search, TakesBf16OnlyWhereAGraphHasMadeItPay) {
-  RecordedBench resnet(kResNet, std::nullopt);
+  RecordedBench resnet(resnet_step, std::nullopt);
   const auto decisions = search(prospects(), resnet);
   EXPECT_EQ(kept_of(decisions), kGraph | kFused | kBf16);
   EXPECT_NEAR(decisions.at(kBf16).gain->factor, 4.02 / 2.25, 1e-6);
   EXPECT_LE(resnet.timings().size(), 16U);
 
-  RecordedBench mlp(kMlp, std::nullopt);
+  RecordedBench mlp(mlp_step, std::nullopt);
   EXPECT_THAT(search(prospects(), mlp).at(kBf16).reason, HasSubstr("9% slower"));
 }
 
 TEST(Search, FindsLargeGainsAndFewOthersOnADriftingHost) {
   size_t exact = 0;
   for (size_t first = 0; first < kDrift.size(); ++first) {
-    RecordedBench bench(kResNet, first);
+    RecordedBench bench(resnet_step, first);
     const ChangeSet kept = kept_of(search(prospects(), bench));
     EXPECT_EQ(kept & (kGraph | kFused), kGraph | kFused);
     exact += kept == (kGraph | kFused | kBf16) ? 1 : 0;
@@ -144,7 +144,7 @@ TEST(Search, KeepsOneOfTwoChangesThatDoTheSame) {
 }
 
 TEST(Search, DropsWhatFailsAndGoesOn) {
-  RecordedBench bench(kResNet, std::nullopt);
+  RecordedBench bench(resnet_step, std::nullopt);
   bench.fails = [](ChangeSet program) { return (program & kIdle) != 0; };
   const auto decisions = search(prospects(), bench);
   EXPECT_EQ(kept_of(decisions), kGraph | kFused | kBf16);
@@ -153,7 +153,7 @@ TEST(Search, DropsWhatFailsAndGoesOn) {
 
 TEST(Search, NeverEndsOnAProgramThatHasFailedOnce) {
   for (size_t first = 0; first < kDrift.size(); ++first) {
-    RecordedBench bench(kResNet, first);
+    RecordedBench bench(resnet_step, first);
     std::optional<ChangeSet> failed;
     bench.fails = [&](ChangeSet program) {
       if (failed || (program & kBf16) == 0 || bench.timings().count(program, 0) == 0) return false;
@@ -166,7 +166,7 @@ TEST(Search, NeverEndsOnAProgramThatHasFailedOnce) {
 }
 
 TEST(Search, LowersNoPrecisionUnmeasuredWhenTheTimeRunsOut) {
-  RecordedBench bench(kResNet, std::nullopt);
+  RecordedBench bench(resnet_step, std::nullopt);
   bench.most_runs = 5;
   const auto decisions = search(prospects(), bench);
   EXPECT_EQ(decisions.at(kBf16).reason, kNoTimeLeft);

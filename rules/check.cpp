@@ -42,7 +42,7 @@ bool is_only_tried(const analysis::EntryPoint& entry) {
                             start->role == ir::FunctionRole::kFree &&
                             llvm::any_of(start.unit->functions, is_main_beside) &&
                             llvm::none_of(start.unit->functions, names_it);
-  return start->is_test || is_left_over;
+  return entry.is_test() || is_left_over;
 }
 
 /// Of a rule's findings at one place only the first of the gravest can be shown, and they all have

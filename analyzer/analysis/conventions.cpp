@@ -1,6 +1,7 @@
 #include "analyzer/analysis/conventions.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
 
 #include "analyzer/torch/name_table.h"
 
@@ -35,6 +36,12 @@ bool follows(std::string_view name, Convention convention) {
   return (found != nullptr && *found == convention) ||
          (convention == kReportsFailure && name == "testing::Message") ||
          (convention == kTouchesMemory && torch::is_one_of(torch::leaf_of(name), "fwrite fread"));
+}
+
+bool is_test_file(std::string_view path) {
+  const llvm::StringRef folder = llvm::sys::path::filename(llvm::sys::path::parent_path(path));
+  const llvm::StringRef suffix = llvm::sys::path::stem(path).rsplit('_').second;
+  return folder == "tests" || torch::is_one_of(suffix, "test tests unittest");
 }
 
 bool has_word(std::string_view macro, MacroWord word) {

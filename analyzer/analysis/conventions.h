@@ -25,6 +25,9 @@ enum class Convention : uint8_t {
 /// qualified name counts, and it must match whole.
 bool follows(std::string_view name, Convention convention);
 
+/// Whether the source is named, or filed, as build systems expect a test to be.
+bool is_test_file(std::string_view path);
+
 /// The words of logging macros, as glog, Abseil, GoogleTest and ROS spell them.
 enum class MacroWord : uint8_t {
   kChecks,

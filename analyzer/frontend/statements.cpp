@@ -132,9 +132,13 @@ Node BodyLowering::declarations(const clang::DeclStmt& source) {
 Node BodyLowering::local_variable(const clang::VarDecl& variable, const clang::Expr* initializer) {
   Node result = make_node(Kind::kDeclare, variable.getNameAsString());
   result.type = builder_.declared_type(variable, names_.substitute(variable.getType()));
+  const auto* unpacked = dyn_cast<clang::DecompositionDecl>(&variable);
+  // Before the initializer, in which a lambda may call itself by this name.
+  if (unpacked == nullptr)
+    result.number = declare(variable.getLocation(), result.name, result.type);
   if (initializer != nullptr) result.children.push_back(initial_value(*initializer, result.type));
   builder_.place(result, variable.getLocation(), variable.getSourceRange());
-  if (const auto* unpacked = dyn_cast<clang::DecompositionDecl>(&variable)) {
+  if (unpacked != nullptr) {
     result.kind = Kind::kUnpack;
     result.children.resize(1);
     for (const clang::BindingDecl* binding : unpacked->bindings()) {
@@ -146,7 +150,6 @@ Node BodyLowering::local_variable(const clang::VarDecl& variable, const clang::E
     return result;
   }
   if (variable.isStaticLocal()) result.flags |= ir::kStatic;
-  result.number = declare(variable.getLocation(), result.name, result.type);
   return result;
 }
 

@@ -36,7 +36,7 @@ analysis::Birth place_for(const Facts& facts, const Operation& operation,
 Silence judge(Reporter& reporter, const analysis::MixedDevices& mixed, bool& has_blamed_model) {
   const Facts& facts = reporter.facts();
   const Operation& operation = facts.operation(mixed.operation);
-  if (facts.run().entry.function->is_test) return "a test may expect it to throw";
+  if (facts.run().entry.is_test()) return "a test may expect it to throw";
   const std::optional<analysis::Birth> on_cpu =
       proven_placement(facts, mixed.on_cpu, operation.scope, operation.tick);
   const std::optional<analysis::Birth> on_gpu =

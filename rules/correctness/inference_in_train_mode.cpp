@@ -2,6 +2,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <algorithm>
+
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/data_flow.h"
 #include "analyzer/ir/queries.h"
@@ -10,10 +12,11 @@
 namespace trainlint::rules {
 namespace {
 
-bool follows_mode(const Facts& facts, const Operation& layer) {
+bool follows_mode(const Facts& facts, const Operation& layer, analysis::ObjectId model) {
   if (layer.layer() != LayerKind::kDropout && layer.layer() != LayerKind::kBatchNorm) return false;
   const analysis::CallScope& call = facts.scope(layer.scope).call();
-  if (call.module != 0 && !call.callee) return !call.in_eval_mode;
+  if (call.module != 0 && !call.callee)
+    return !call.in_eval_mode && facts.is_part_of(call.module, model);
   const auto asks_for_mode = [](const ir::Node& node) {
     return node.kind == ir::Kind::kMethodCall && node.name == "is_training";
   };
@@ -36,14 +39,15 @@ Silence judge(Reporter& reporter, const ModelCall& call,
   const analysis::Run& run = facts.run();
   if (call.model == 0 || call.in_eval_mode) return "it calls no module in training mode";
   if (facts.step_around(call.scope) != 0) return "it is part of a step";
-  const auto layer =
-      llvm::find_if(call.layers, [&](const Operation* one) { return follows_mode(facts, *one); });
-  if (layer == call.layers.end()) return "the model has no dropout or batch norm";
+  const auto layer = llvm::find_if(
+      call.layers, [&](const Operation* one) { return follows_mode(facts, *one, call.model); });
+  if (layer == call.layers.end() || std::ranges::none_of(call.layers, &Operation::has_weights))
+    return "it is no model with dropout or batch norm";
   // Scope 1 is the entry point's own.
   const auto is_made_in_sight = [&](analysis::ObjectId module) {
     return module != 0 && (!run.entry.is_library || facts.is_inside(run.births[module].scope, 1));
   };
-  if (!is_made_in_sight(call.model) || run.entry.function->is_test)
+  if (!is_made_in_sight(call.model) || run.entry.is_test())
     return "unseen code may have called eval(), or it is a test";
   const bool trains = !facts.steps().empty();
   const analysis::Tick start = call.layers.front()->tick;

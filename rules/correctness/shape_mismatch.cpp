@@ -51,7 +51,7 @@ bool is_one_choice(const Facts& facts, const Operation& operation, const Operati
 
 Silence judge(Reporter& reporter, const Operation& operation, const Misfit& misfit) {
   const Facts& facts = reporter.facts();
-  if (facts.run().entry.function->is_test) return "a test may expect it to throw";
+  if (facts.run().entry.is_test()) return "a test may expect it to throw";
   const Operation* source = source_of_shape(facts, misfit.first);
   if (is_one_choice(facts, operation, source))
     return "an option chooses this path, and may never be set so";

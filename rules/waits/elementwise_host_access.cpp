@@ -1,3 +1,5 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <cmath>
 
 #include "analyzer/analysis/facts/data_flow.h"
@@ -12,7 +14,8 @@ bool touches_element(const Operation& access) {
                            access.wait == Wait::kHostIndex;
   const bool fills_element =
       access.has(torch::kFills) && access.is_in_place && access.input.rank <= 0;
-  return access.has(torch::kReadsElement) || puts_number || fills_element;
+  return access.has(torch::kReadsElement) || access.kind == OpKind::kDownload || puts_number ||
+         fills_element;
 }
 
 Silence judge(Reporter& reporter, const Operation& access) {
@@ -20,7 +23,14 @@ Silence judge(Reporter& reporter, const Operation& access) {
   if (access.input.device != torch::Device::kGpu) return "the tensor is not known to be on a GPU";
   if (!facts.is_per_element(access)) return "no loop over the tensor's elements picks this one";
   if (!facts.runs_on_every_pass(access, access.input.element_of)) return kNotEveryPass;
-  const bool reads = access.has(torch::kReadsElement);
+  const auto reads_element = [&](analysis::OpId id) {
+    return facts.operation(id).has(torch::kReadsElement);
+  };
+  const bool downloads = access.kind == OpKind::kDownload;
+  if (downloads &&
+      (facts.users(access).empty() || !llvm::all_of(facts.users(access), reads_element)))
+    return "it copies more than one element";
+  const bool reads = downloads || access.has(torch::kReadsElement);
   Finding& finding =
       reporter.report(access, 0,
                       reads ? "this loop reads a GPU tensor one element at a time"

@@ -50,7 +50,7 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
     return other.kind == OpKind::kBackward || other.kind == OpKind::kGrad;
   };
   const bool only_runs_models =
-      llvm::none_of(facts.run().operations, differentiates) && !entry.function->is_test;
+      llvm::none_of(facts.run().operations, differentiates) && !entry.is_test();
   if (!call.in_eval_mode && !in_batch_loop && !only_runs_models)
     return "it follows no eval(), is in no batch loop, and the program trains";
   const bool is_script = call.layers.front()->layer() == LayerKind::kScript;

@@ -45,6 +45,12 @@ void train(int step) {
 int main() {
   net->to(torch::kCUDA);
   train(0);
+  const std::function<void(int)> again = [&](int step) {
+    loss_of_batch().backward();
+    std::cout << net->bias.min().item<float>();  // CHECK: c_recursion.cpp:[[@LINE]]:{{.*}} warning:
+    if (step < 900) again(step + 1);
+  };
+  again(0);
 }
 //--- d_bind.cpp
 #include <torch/torch.h>

@@ -33,3 +33,12 @@ void try_it_out() {
   }
 }
 int main() {}
+//--- c_trainer_test.cpp
+#include <torch/torch.h>
+int main() {
+  const auto weight = torch::ones({8}, torch::device(torch::kCUDA).requires_grad(true));
+  for (int step = 0; step < 9; ++step) {
+    weight.sum().backward();
+    std::cout << weight.sum().item<float>();  // CHECK: c_trainer_test.cpp:[[@LINE]]:{{.*}} advice:
+  }
+}

@@ -50,6 +50,11 @@ struct Cache {
   Tensor shown;
   std::vector<float> kept;
 };
+void in_local_object() {
+  std::vector<float> row(8);
+  Cache cache;
+  cache.shown = torch::from_blob(row.data(), {8});
+}
 //--- b_program.cpp
 #include <torch/torch.h>
 struct Rows : torch::data::Dataset<Rows> {

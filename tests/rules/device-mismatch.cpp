@@ -3,11 +3,13 @@
 #include <torch/torch.h>
 namespace nn = torch::nn;
 struct Net : nn::Module {
+  Net() { register_buffer("gain", gain); }
   torch::Tensor forward(torch::Tensor x) {
-    x = layer(x.flatten(1));
+    x = layer(x.flatten(1)) * gain;
     return x + offset;  // CHECK: a_batch.cpp:[[@LINE]]:{{.*}} error: {{.*}}'add' gets a tensor on the CPU
   }
   nn::Linear layer = register_module("layer", nn::Linear(784, 10));
+  torch::Tensor gain = torch::ones({10});
   torch::Tensor offset = torch::zeros({10});
 };
 

@@ -17,8 +17,13 @@ bool accumulates(const Operation& operation) {
   return operation.does(Work::kReduction) && !operation.has(torch::kSelects | torch::kNormalizes);
 }
 
+/// Autocast round the loss alone does not count.
 bool is_mixed_precision(const Operation* operation) {
-  return operation->modes.autocast ||
+  const bool is_in_model =
+      uses_tensor_cores(operation->layer()) || operation->layer() == torch::LayerKind::kScript;
+  const bool may_hold_layers =
+      operation->kind == OpKind::kUnread || operation->kind == OpKind::kRawAccess;
+  return ((is_in_model || may_hold_layers) && operation->modes.autocast) ||
          (uses_tensor_cores(operation->layer()) && torch::is_half(operation->weights.dtype));
 }
 

@@ -148,6 +148,13 @@ void Interpreter::declare(const ir::Node& node) {
     slot(node) = {statics_.lookup(&node)};
     return;
   }
+  if (type.kind == ir::TypeKind::kFunction && !type.is_reference) {
+    // A lambda that calls itself captures the variable before that has a value.
+    const CellId cell = store.allocate({});
+    slot(node) = {cell};
+    store.write(cell, adapt(initial().value, type));
+    return;
+  }
   const Operand first_value = initial();
   bind(node, first_value);
   if (!type.is_reference) buffers.note_holder(first_value.value, slot(node).front());

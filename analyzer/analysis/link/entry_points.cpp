@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "analyzer/analysis/conventions.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/layers.h"
 #include "analyzer/torch/name_table.h"
@@ -59,6 +60,8 @@ bool is_backward(const ir::Node& node) {
 }
 
 }  // namespace
+
+bool EntryPoint::is_test() const { return function->is_test || is_test_file(function.file()); }
 
 EntryPoints::Source EntryPoints::summarize(FunctionRef function) {
   Source source{.function = function};

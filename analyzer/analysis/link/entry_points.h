@@ -16,6 +16,8 @@ struct EntryPoint {
   bool is_repeated = false;
   /// A function that no program was seen to reach. It is run only for what its own code shows.
   bool is_fragment = false;
+
+  [[nodiscard]] bool is_test() const;
 };
 
 /// Finds where programs start. It goes by unqualified names, so it may see more calls than there

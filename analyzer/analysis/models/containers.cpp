@@ -6,6 +6,7 @@
 #include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
 #include "analyzer/analysis/models/tensor_queries.h"
+#include "analyzer/analysis/models/tensors.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -73,6 +74,19 @@ Value emplaced(Context& context, const Call& call) {
   return context.construct(context.type_of(container->arguments.front()), call.arguments);
 }
 
+/// `vector<Tensor> slots(3)`, whose elements are then assigned one by one.
+bool make_slots(Context& context, ObjectId list, const ir::Type* type, const Value& count) {
+  constexpr uint32_t kMostSlots = 16;
+  const bool holds_tensors = type != nullptr && !type->arguments.empty() &&
+                             type->kind == ir::TypeKind::kSequence &&
+                             context.type_of(type->arguments.front()).kind == ir::TypeKind::kTensor;
+  if (!holds_tensors || size_of(count) == 0 || size_of(count) > kMostSlots ||
+      !context.heap[list].items.empty())
+    return false;
+  for (uint32_t i = 0; i < size_of(count); ++i) context.heap.append(list, {});
+  return true;
+}
+
 void insert(Context& context, ObjectId id, const Call& call) {
   if (call.arguments.empty() && call.name != "emplace_back") return;
   note_changed(context, context.heap[id].keys);
@@ -86,6 +100,9 @@ void insert(Context& context, ObjectId id, const Call& call) {
     }
     return;
   }
+  if (call.name == "resize" && call.arguments.size() == 1 &&
+      make_slots(context, id, call.self.type, last))
+    return;
   if (!is_one_of(call.name, "push_back emplace_back")) context.heap[id].has_exact_items = false;
   if (last.is<Pointer>() && call.arguments.size() > 1 && is_one_of(call.name, "insert assign")) {
     append_range(context, id, last);
@@ -220,7 +237,7 @@ Value construct_container(Context& context, const ir::Type& type, llvm::ArrayRef
         context.heap.append(id, argument.value);
       }
     }
-  } else {
+  } else if (arguments.size() > 1 || !make_slots(context, id, &type, first)) {
     context.heap[id].has_exact_items = false;
     if (first.is<Pointer>()) append_range(context, id, first);
     if (first.is<Scalar>() && arguments.size() > 1) context.heap.append(id, arguments[1].value);

@@ -93,6 +93,8 @@ class Context {
   /// The origins of tensors that were reshaped in place, so that other handles to them are out of
   /// date.
   llvm::DenseSet<OpId> reshaped;
+  /// What was registered or given new data, by its origin. Every handle to it sees that.
+  llvm::DenseMap<OpId, Tensor> shared_changes;
   Place referenced;  ///< By the result of the call that is being evaluated.
 
   /// A call of the user's code that has not returned yet.

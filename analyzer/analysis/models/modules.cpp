@@ -67,6 +67,7 @@ Modelled register_tensor(Context& context, const Call& call) {
   tensor.needs_grad = is_parameter && call.argument(2).constant().value_or(1) != 0;
   look_after(context, std::exchange(tensor.owner, id));
   if (is_parameter) context.heap.module(id).info.has_parameters = true;
+  if (tensor.origin != 0) context.shared_changes[tensor.origin] = tensor;
   if (call.arguments.size() > 1 && !call.arguments[1].place.empty()) {
     context.assign(call.arguments[1], tensor);
   }

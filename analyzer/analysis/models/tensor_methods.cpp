@@ -57,8 +57,10 @@ Modelled set_data(Context& context, const Call& call) {
   tensor.dtype = data->dtype;
   tensor.set_shape(data->shape());
   tensor.set_memory(data->memory());
-  if (tensor.owner == 0 && !context.recorder.is_exploring())
+  if (tensor.owner == 0 && tensor.origin != 0 && !context.recorder.is_exploring()) {
+    context.shared_changes[tensor.origin] = tensor;
     context.reshaped.insert(std::exchange(tensor.origin, data->origin));
+  }
   if (tensor.owner != 0 && data->owner != tensor.owner)
     context.heap.module(tensor.owner).has_other_sizes = true;
   if (tensor.owner != 0 && data->owner == 0) {

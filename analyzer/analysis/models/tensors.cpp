@@ -20,6 +20,11 @@ Device device_of(llvm::ArrayRef<Tensor> inputs) {
 
 Tensor current(Context& context, Tensor tensor) {
   if (context.reshaped.contains(tensor.origin)) tensor.forget_form();
+  if (const auto change = context.shared_changes.find(tensor.origin);
+      change != context.shared_changes.end() && tensor.owner == 0) {
+    static_cast<Membership&>(tensor) = change->second;
+    tensor.device = common(tensor.device, change->second.device);
+  }
   if (tensor.owner == 0) return tensor;
   if (tensor.is_empty) tensor.set_shape({});  // A placeholder, which loading resizes.
   const Tensor& weights =

@@ -35,7 +35,9 @@ void Buffers::note_use(const Tensor& tensor) {
 }
 
 void Buffers::note_member(const Value& value, CellId member) {
-  if (const ObjectId buffer = lenders_.lookup(value.or_default<Tensor>().loan)) {
+  // Only an object from before the program's start is sure to outlive every buffer.
+  const ObjectId buffer = lenders_.lookup(value.or_default<Tensor>().loan);
+  if (buffer != 0 && store_.existed_before(member, 0)) {
     buffers_[buffer].members.push_back(member);
   }
 }

@@ -59,18 +59,18 @@ class AttentionReader {
   }
   std::string text(const Node& node) {
     quoted_.push_back(&node);
-    return editor_.text_of(at(as_written(node)));
+    return editor_.text_of(at(number_as_written(at(node))));
   }
   /// So that a method can be called on it.
   std::string operand(const Node& node) {
-    const Node& written = as_written(node);
+    const Node& written = number_as_written(at(node));
     const bool is_tight = is_call(written.kind) || written.kind == Kind::kLocal ||
                           written.kind == Kind::kField || written.kind == Kind::kNumber ||
                           written.kind == Kind::kGlobal;
     return is_tight ? text(node) : "(" + text(node) + ")";
   }
   [[nodiscard]] bool is_number(const Node& node) const {
-    return ir::is_number(type_of(at(as_written(node))).kind);
+    return ir::is_number(type_of(at(number_as_written(at(node)))).kind);
   }
   static bool is_product(const Node& node) {
     return node.has(ir::kLibrary) && is_one_of(torch::leaf_of(node.name), "matmul bmm") &&
@@ -147,7 +147,7 @@ class AttentionReader {
   }
 
   void read_filled_mask(const Node& node) {
-    const Node& fill = as_written(node.children[2]);
+    const Node& fill = number_as_written(at(node.children[2]));
     const Node& size = fill.name == "-" && fill.children.size() == 1 ? fill.children[0] : fill;
     constexpr double kNegligible = 1e4;
     const bool is_negative = &size != &fill;

@@ -25,8 +25,8 @@ Fix Editor::finish() && {
 void Editor::require_editable(const Site& site) {
   const ir::Node* node = site.node;
   if (node != nullptr && node->has(ir::kMacro)) withhold("the code is in a macro", site);
-  if (node == nullptr || node->has(ir::kRecovered) || node->range.begin >= node->range.end ||
-      node->range.end > source(site).size()) {
+  if (node == nullptr || (node->has(ir::kRecovered) && !llvm::is_contained(accepted_, node)) ||
+      node->range.begin >= node->range.end || node->range.end > source(site).size()) {
     withhold("the code was not understood", site);
   }
   if (paths::name(file_of(site)) == kRemediesHeader) withhold("the code is a remedy's", site);

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/analysis/facts/facts.h"
 #include "rules/finding.h"
@@ -53,6 +54,8 @@ class Editor {
   void mark_unsafe() { fix_.is_safe = false; }
   /// The edits that follow need this header.
   void include(std::string_view header) { header_ = header; }
+  /// Accepts a node that was read from its tokens, for edits that need only its extent and names.
+  void accept_recovered(const Site& site) { accepted_.push_back(site.node); }
   /// With its edits in order.
   Fix finish() &&;
 
@@ -89,6 +92,7 @@ class Editor {
   analysis::HostCode& host_code_;
   Sources& sources_;
   std::string header_;
+  std::vector<const ir::Node*> accepted_;
   Fix fix_;
 };
 

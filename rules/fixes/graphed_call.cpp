@@ -85,7 +85,11 @@ void require_no_effects_in_text(Editor& editor, const ModelCall& call,
 void replay_as_graph(Editor& editor, const ModelCall& call) {
   const Facts& facts = editor.facts();
   const Site& site = call.site;
-  editor.describe("Replay the model's call as a CUDA graph", Changes::kNothing);
+  const bool draws = std::ranges::any_of(
+      operations_in(facts, call),
+      [](const analysis::Operation& operation) { return operation.has(torch::kRandom); });
+  editor.describe("Replay the model's call as a CUDA graph",
+                  draws && !call.in_eval_mode ? Changes::kState : Changes::kNothing);
   editor.include(kRemediesHeader);
   const ir::Node& node = *site.node;
   const bool is_forward = node.name == "forward";

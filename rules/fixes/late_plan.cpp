@@ -59,6 +59,16 @@ const Node* LatePlan::declaration_in_loop(const Node& local) const {
   return found;
 }
 
+// The IR has one type for strings and for views of them.
+bool LatePlan::may_be_view(const Node& local) const {
+  if (type_of(moved_to(loop_.site, local)).kind != ir::TypeKind::kText) return false;
+  const Node* declaration = declaration_in_loop(local);
+  if (declaration == nullptr) return true;
+  const SourceText& text = editor_->source(loop_.site);
+  return !llvm::is_contained(
+      words_between(text, declaration->range.begin, text.offset_of(declaration->at)), "string");
+}
+
 bool LatePlan::names(size_t piece, const Node& declaration) const {
   return declaration.kind == Kind::kDeclare &&
          llvm::any_of(names_[piece].locals,
@@ -74,8 +84,8 @@ std::vector<const Node*> LatePlan::copied_by(size_t piece) const {
       return ir::contains(*pieces_[other].node,
                           [&](const Node& node) { return &node == declaration; });
     };
-    if (is_plain(type.kind) && type.wrapper == ir::Wrapper::kNone && !is_written(*local, true) &&
-        (declaration != nullptr || is_written(*local, false)) &&
+    if (is_plain(type.kind) && type.wrapper == ir::Wrapper::kNone && !may_be_view(*local) &&
+        !is_written(*local, true) && (declaration != nullptr || is_written(*local, false)) &&
         llvm::none_of(late_.set_bits(), is_declared_late)) {
       copied.push_back(local);
     }
@@ -126,6 +136,16 @@ bool LatePlan::conflict(size_t late, size_t other) const {
                             llvm::is_contained(words, llvm::StringRef(torch::leaf_of(name->name))));
   };
   if (llvm::any_of(names_[late].written, is_named)) return true;
+  // Without types, any mention may be a write.
+  const auto is_recovered = [](const Node& node) { return node.has(ir::kRecovered); };
+  const auto is_shared = [&](const Node* local) { return llvm::is_contained(words, local->name); };
+  if (ir::contains(*pieces_[other].node, is_recovered)) {
+    const std::vector<const Node*> copied = copied_by(late);
+    const auto is_unkept = [&](const Node* local) {
+      return is_shared(local) && !llvm::is_contained(copied, local);
+    };
+    if (llvm::any_of(names_[late].locals, is_unkept)) return true;
+  }
 
   llvm::SmallDenseSet<uint64_t> kept;
   for (const Node* local : copied_by(late)) kept.insert_range(own.places_by_name.lookup(local));
@@ -137,6 +157,9 @@ bool LatePlan::conflict(size_t late, size_t other) const {
 }
 
 bool LatePlan::needs_catching_up(size_t piece) const {
+  // `exit` runs no destructor.
+  if (pieces_[piece].role == PieceRole::kRare && pieces_[piece].node->has(ir::kNoReturn))
+    return true;
   return !late_[piece] &&
          llvm::any_of(late_.set_bits(), [&](size_t late) { return conflict(late, piece); });
 }

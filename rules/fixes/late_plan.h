@@ -41,6 +41,7 @@ class LatePlan {
   }
   [[nodiscard]] bool is_written(const ir::Node& local, bool by_late_code) const;
   [[nodiscard]] const ir::Node* declaration_in_loop(const ir::Node& local) const;
+  [[nodiscard]] bool may_be_view(const ir::Node& local) const;
   [[nodiscard]] bool conflict(size_t late, size_t other) const;
   void require_variables_to_last() const;
 

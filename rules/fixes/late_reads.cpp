@@ -306,6 +306,10 @@ void read_late(Editor& editor, const BatchLoop& step, const Operation& read,
     withhold("a 'goto' may leave the loop", loop);
   }
   require_nothing_to_rely_on_waits(facts, step);
+  // Only the late statements need to be understood; the loop just gets a line on either side.
+  for (const Node* outer : path_to(loop)) {
+    if (outer->range == range) editor.accept_recovered(moved_to(loop, *outer));
+  }
 
   std::vector<const Operation*> reads;
   for (const Operation* other : step.operations) {

@@ -35,7 +35,7 @@ void require_no_shared_state(const HostEffects& effects) {
               effects.writes_shared);
   withhold_at(
       "the dataset or a transform uses a random generator that workers would share or repeat",
-      effects.draws_from_c);
+      effects.shares_generator);
 }
 
 /// A loader with batches under way throws when it is walked again.

@@ -94,12 +94,12 @@ class UpdateReader {
   [[noreturn]] void fail() const { withhold(kOtherShape, loop_); }
 
   [[nodiscard]] bool is_number(const Node& node) const {
-    return ir::is_number(type_of(moved_to(loop_, as_written(node))).kind);
+    return ir::is_number(type_of(moved_to(loop_, number_as_written(moved_to(loop_, node)))).kind);
   }
 
   [[nodiscard]] Sum times(Sum terms, const Node& factor) const {
     if (terms.size() != 1 || terms[0].factor != nullptr || !is_number(factor)) fail();
-    terms[0].factor = &as_written(factor);
+    terms[0].factor = &number_as_written(moved_to(loop_, factor));
     return terms;
   }
 
@@ -185,7 +185,7 @@ class Gathering {
 
   /// A number that will be written after the loop.
   std::string number(const Node& written) {
-    const Site site = moved_to(loop_.site, as_written(written));
+    const Site site = moved_to(loop_.site, number_as_written(moved_to(loop_.site, written)));
     const auto is_declared_inside = [&](const Node& name) {
       return name.kind == Kind::kLocal && ir::contains(*loop_.site.node, [&](const Node& node) {
                return node.kind == Kind::kDeclare && node.slot() == name.slot();

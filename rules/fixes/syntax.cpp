@@ -26,6 +26,13 @@ const ir::Node& as_written(const ir::Node& node) {
   return *inner;
 }
 
+const ir::Node& number_as_written(const Site& site) {
+  const ir::Node& node = as_written(*site.node);
+  const bool converts = node.kind == Kind::kConstruct && node.children.size() == 1 &&
+                        site.unit->types[node.type].name == "c10::Scalar";
+  return converts ? as_written(node.children[0]) : node;
+}
+
 llvm::ArrayRef<ir::Node> arguments_of(const ir::Node& call) {
   return llvm::ArrayRef(call.children).drop_front(call.kind == Kind::kMethodCall ? 1 : 0);
 }

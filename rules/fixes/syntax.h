@@ -23,6 +23,9 @@ inline Site moved_to(Site site, const ir::Node& node) {
 /// Without the copies and conversions that the compiler added.
 const ir::Node& as_written(const ir::Node& node);
 
+/// The same, also without the `c10::Scalar` that a number in parentheses is converted to.
+const ir::Node& number_as_written(const Site& site);
+
 /// A call's arguments, without a method's object.
 llvm::ArrayRef<ir::Node> arguments_of(const ir::Node& call);
 

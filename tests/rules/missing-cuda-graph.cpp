@@ -17,13 +17,14 @@ struct Base : nn::Module {
 };
 
 struct Plain : Base {
-  explicit Plain(double given) : gain(given) {}
+  explicit Plain(double given) : gain(given) { register_buffer("offset", offset); }
   Tensor forward(const Tensor& x, double more = 1) {
     TORCH_CHECK(x.size(0) > 0, "an empty batch");
     std::vector<Tensor> parts;
     for (int i = 0; i < 2; ++i) parts.push_back(body(x) * gain * more / std::sqrt(x.size(1)));
-    return torch::cat(parts);
+    return offset.exp() + torch::cat(parts);
   }
+  Tensor offset = torch::zeros({8});
   double gain;
 };
 struct Counting : Base {

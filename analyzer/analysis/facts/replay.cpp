@@ -24,7 +24,7 @@ bool has_host_operand(const Facts& facts, const Operation& operation) {
   // Only a 0-dim tensor can stay on the host beside a GPU operand.
   const auto is_host_number = [&](OpId id) {
     const Tensor& source = facts.operation(id).result;
-    return is_on_host(source) && source.rank == 0 && !operation.has_weights;
+    return is_on_host(source) && source.rank == 0 && id != operation.weights.origin;
   };
   return is_on_host(operation.input) || is_on_host(operation.result) ||
          llvm::any_of(operation.operands, is_host_number);

@@ -57,9 +57,10 @@ bool calls_system(const ir::Unit& unit, const ir::Node& call) {
 
 bool changes_receiver(const ir::Unit& unit, const ir::Node& call) {
   const ir::Type& receiver = unit.types[call.children[0].type];
-  if (!call.signature.empty() || receiver.kind == TypeKind::kTensor || is_option(receiver.kind)) {
-    return false;
-  }
+  if (!call.signature.empty() || is_option(receiver.kind)) return false;
+  // These give the tensor other memory.
+  if (receiver.kind == TypeKind::kTensor)
+    return is_one_of(call.name, "set_data set_ resize_ reset");
   if (torch::is_settings_class(receiver.name)) return call.children.size() > 1;
   if (torch::is_libtorch_name(call.owner)) {
     return is_one_of(call.name,
@@ -169,7 +170,11 @@ llvm::SmallVector<const ir::Node*, 2> names_written_by(const ir::Unit& unit, con
                             is_one_of(torch::leaf_of(node.name), kWritingAlgorithms);
     for (const ir::Node& argument : node.children) {
       const bool is_address = argument.kind == Kind::kUnary && argument.name == "&";
-      if (writes_all || is_address || is_generator(type_of(argument))) add(argument);
+      const bool is_handle =
+          node.kind == Kind::kCall && node.name.find("::") == std::string::npos &&
+          type_of(argument).kind == TypeKind::kClass && !type_of(argument).is_const &&
+          type_of(argument).wrapper == ir::Wrapper::kPointer;
+      if (writes_all || is_address || is_handle || is_generator(type_of(argument))) add(argument);
     }
   }
   return names;

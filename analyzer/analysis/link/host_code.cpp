@@ -19,6 +19,10 @@ using ir::TypeKind;
 
 /// In nodes of the IR, with those of its callees: about 200 lines of code.
 constexpr size_t kLargestHelper = 2000;
+/// C functions that share nothing but what they are given.
+constexpr std::string_view kReentrant =
+    "fopen fclose fread fseek ftell fgets fscanf sscanf snprintf sprintf strlen strcmp memcpy "
+    "memset malloc free atoi atof strtod strtol";
 
 template <typename Visitor>
 void walk_function(const ir::Function& function, const Visitor& visit) {
@@ -71,7 +75,7 @@ class EffectSearch {
     const std::optional<HostAct> act = act_of(*code_.unit, node);
     note(effects_.prints, node, act == HostAct::kPrints);
     note(effects_.draws_random, node, act == HostAct::kDrawsRandom);
-    note(effects_.draws_from_c, node,
+    note(effects_.shares_generator, node,
          node.kind == Kind::kCall &&
              (act == HostAct::kDrawsRandom || node.name.starts_with("cv::rand") ||
               node.name == "cv::theRNG"));
@@ -83,12 +87,15 @@ class EffectSearch {
     if (torch::is_libtorch_name(home)) {
       const torch::Operator* op = torch::find_operator(leaf);
       note(effects_.draws_tensors, node, op != nullptr && op->has(torch::kRandom));
+      note(effects_.shares_generator, node, leaf == "manual_seed");
       if (torch::is_in_place_form(leaf) && !node.children.empty()) {
         note_tensor_write(node, node.children[0]);
       }
     } else if (node.has(ir::kLibrary)) {
       const bool is_known = home.starts_with("std::") || home.starts_with("__") ||
-                            home.starts_with("cv::") || home.find("::") == std::string::npos;
+                            home.starts_with("cv::") ||
+                            (home.find("::") == std::string::npos &&
+                             (act != HostAct::kCallsSystem || torch::is_one_of(leaf, kReentrant)));
       note(effects_.calls_foreign, node,
            !is_known || torch::is_one_of(leaf, "imshow waitKey strtok localtime srand"));
     }

@@ -19,7 +19,7 @@ struct HostEffects {
   Site writes_state;   ///< A member, a global or a static variable.
   Site writes_shared;  ///< Through a reference or a pointer, or into a member's tensor.
   Site draws_random;
-  Site draws_from_c;  ///< From `rand` or its kin, whose state is the process's.
+  Site shares_generator;  ///< From `rand` or its kin, or after seeding for the whole process.
   Site draws_tensors;
   Site calls_unread;          ///< A function of the project whose definition was not read.
   Site calls_foreign;         ///< A library of which nothing is known.

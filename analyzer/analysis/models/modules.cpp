@@ -71,6 +71,12 @@ Modelled register_tensor(Context& context, const Call& call) {
   if (call.arguments.size() > 1 && !call.arguments[1].place.empty()) {
     context.assign(call.arguments[1], tensor);
   }
+  // The call is given a copy, which shares its elements with the member.
+  const ir::Node* copy = call.arguments.size() > 1 ? call.arguments[1].node : nullptr;
+  if (copy != nullptr && copy->has(ir::kCopy) && copy->children[0].kind == ir::Kind::kField &&
+      copy->children[0].children[0].kind == ir::Kind::kThis) {
+    context.store.write(context.heap.field(id, copy->children[0].name), tensor);
+  }
   return tensor;
 }
 

@@ -2,6 +2,8 @@
 
 #include "analyzer/analysis/facts/optimizer_options.h"
 #include "analyzer/ir/queries.h"
+#include "analyzer/torch/name_table.h"
+#include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -28,6 +30,12 @@ void bind_by_reference(fixes::Editor& editor, const Site& variable) {
     if (ir::contains(value, may_be_temporary) || (has_cast && !casts_to_reference))
       fixes::withhold("the value may be a temporary", variable);
   }
+  fixes::withhold_at("the groups may move while the reference lasts",
+                     fixes::find_in_function(variable, [&](const Site& site) {
+                       return site.node->range.begin > begin && ir::is_call(site.node->kind) &&
+                              torch::is_one_of(torch::leaf_of(site.node->name),
+                                               "add_param_group push_back emplace_back load");
+                     }));
   editor.replace(variable, begin + 4, begin + 4, "&");
 }
 

@@ -10,6 +10,7 @@
 #include "analyzer/analysis/facts/attention.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
+#include "rules/fixes/aliasing.h"
 #include "rules/fixes/hazards.h"
 
 namespace trainlint::rules::fixes {
@@ -268,6 +269,34 @@ class AttentionReader {
   bool is_name_of_query_ = false;
 };
 
+/// The fused call is stricter than the products about its operands.
+void require_fitting_shapes(const Facts& facts, const std::vector<const Operation*>& chain) {
+  for (const Operation* product : {chain.front(), chain.back()}) {
+    for (const analysis::OpId id : product->operands) {
+      if (facts.operation(id).result.rank == 1)
+        withhold("the fused call takes no vector", product->site);
+    }
+  }
+  const analysis::Tensor& scores = chain.front()->result;
+  const analysis::Tensor& weights = chain[chain.size() - 2]->result;
+  bool grows = scores.rank >= 0 && weights.rank > scores.rank;
+  for (int64_t axis = -1; axis >= -scores.rank; --axis)
+    grows = grows || scores.size(axis).differs_from(weights.size(axis));
+  if (grows) withhold("the mask is larger than the scores", chain.back()->site);
+}
+
+/// The fused kernels keep their result for the backward pass, and lay it out as the queries are.
+void require_result_left_alone(const Facts& facts, const Operation& product) {
+  withhold_at("the result is changed in place, and the fused kernels need it for the gradient",
+              write_through(facts, product));
+  facts.follow(product, [&](const Operation& user) {
+    if (is_one_of(user.name, "view view_as") || user.kind == analysis::OpKind::kRawAccess)
+      withhold("this needs a contiguous result, which the fused kernels may not give", user.site);
+    return (user.does(torch::Work::kView) || user.does(torch::Work::kElementwise)) &&
+           user.tensor_count == 1 && !is_one_of(user.name, "contiguous reshape flatten");
+  });
+}
+
 }  // namespace
 
 void fuse_attention(Editor& editor, const Operation& softmax) {
@@ -289,6 +318,8 @@ void fuse_attention(Editor& editor, const Operation& softmax) {
         withhold("the attention is spread over several functions", link->site);
       }
     }
+    require_fitting_shapes(facts, attention.chain);
+    require_result_left_alone(facts, *attention.chain.back());
     // Its objections count for each run of the code; the edits are the same.
     AttentionReader(editor, attention.chain).rewrite();
   }

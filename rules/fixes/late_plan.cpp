@@ -227,6 +227,12 @@ void LatePlan::put_off(size_t piece) {
     }
     require_variables_to_last();
     for (const size_t late : late_.set_bits()) {
+      const ir::Range& range = pieces_[late].node->range;
+      for (const llvm::StringRef word :
+           words_between(editor_->source(loop_.site), range.begin, range.end)) {
+        if (torch::is_one_of(word, "__func__ __FUNCTION__ __PRETTY_FUNCTION__"))
+          withhold("in a lambda the statement would name another function", site_of(late));
+      }
       std::vector<const Node*> changed = names_[late].written;
       if (pieces_[late].node->kind == Kind::kDeclare) changed.push_back(pieces_[late].node);
       for (const Node* name : changed) {

@@ -139,7 +139,7 @@ class LateWriter {
   }
 
   std::string kept_value(const Node& node) {
-    const std::string text = editor_.text_of(at(node));
+    std::string text = editor_.text_of(at(node));
     if (!is_tensor(node)) return text;
     if (needs_queue_) return fmt::format("{}.fetch({})", queue_, text);
     const bool is_tight =

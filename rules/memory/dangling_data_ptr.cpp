@@ -26,6 +26,17 @@ void keep_tensor(Editor& editor, const Access& access) {
       statement.block == nullptr || !is_access(declaration.children[0])) {
     withhold("the pointer does not just initialize a local variable", access.site);
   }
+  const Facts& facts = editor.facts();
+  const Site block = moved_to(statement.site, *statement.block);
+  for (const PointerUse& use : facts.run().pointer_uses) {
+    const Access& taken = facts.run().accesses[use.access];
+    if (taken.site.node != access.site.node) continue;
+    const ScopeId call = call_around(facts, taken.scope);
+    if (!facts.is_inside(use.scope, call) ||
+        !lies_in(seen_from(facts, call, use.site, use.scope), block)) {
+      withhold("the pointer is used after the block that would keep the tensor", use.site);
+    }
+  }
   const std::string object = editor.object_of(access.site);
   const std::string name = editor.new_name(access.site, declaration.name + "_tensor");
   const uint32_t begin = access.site.node->range.begin;

@@ -3,9 +3,7 @@
 
 #include <array>
 
-#include "analyzer/ir/queries.h"
-#include "rules/fixes/hazards.h"
-#include "rules/fixes/syntax.h"
+#include "rules/fixes/aliasing.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -18,17 +16,7 @@ void copy_buffer(Editor& editor, const Loan& loan) {
   editor.describe("Copy the buffer with 'clone()'", Changes::kState);
   if (loan.end.function != loan.site.function)
     withhold("the buffer belongs to another function, which may go on writing to it", loan.end);
-  // The copy is taken at once, so it would miss what is written to the buffer later.
-  const Site later = find_in_function(loan.site, [&](const Site& use) {
-    const auto is_same = [&](const ir::Node& part) {
-      return part.kind == ir::Kind::kLocal && part.slot() == use.node->slot();
-    };
-    return use.node->kind == ir::Kind::kLocal &&
-           use.node->range.begin >= loan.site.node->range.end &&
-           ir::contains(loan.site.node->children[0], is_same);
-  });
-  if (later.node != nullptr)
-    withhold("the buffer is used again, and may be filled only then", later);
+  require_no_write_through_blob(editor.facts(), loan.site);
   editor.wrap(loan.site, "", ".clone()");
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/facts/pointers.h"
 #include "analyzer/torch/name_table.h"
@@ -26,6 +27,20 @@ void make_contiguous(Editor& editor, const Access& access, const PointerUse& use
   editor.replace(access.site, end, end, ".contiguous()");
 }
 
+/// Code that copies a slice row by row may well step by the true pitch:
+///     memcpy(row, left_half.data_ptr<float>() + r * width, bytes);
+bool copies_from_offset(const Access& access, const PointerUse& use) {
+  const ir::Node* call = use.site.node;
+  if (use.kind != PointerUse::Kind::kCopy || call->children.size() != 3 ||
+      !torch::is_one_of(torch::leaf_of(call->name), "memcpy memmove"))
+    return false;
+  const bool is_written_there = lies_in(access.site, use.site);
+  return llvm::any_of(llvm::ArrayRef(call->children).take_front(2), [&](const ir::Node& pointer) {
+    return (!is_written_there || lies_in(access.site, moved_to(use.site, pointer))) &&
+           torch::is_one_of(as_written(pointer).name, "+ &");
+  });
+}
+
 Silence judge(Reporter& reporter, const Access& access, const PointerUse& use,
               llvm::DenseSet<analysis::AccessId>& reported) {
   const Facts& facts = reporter.facts();
@@ -35,6 +50,8 @@ Silence judge(Reporter& reporter, const Access& access, const PointerUse& use,
   if (use.kind == PointerUse::Kind::kFirstElement) return "the first element is in its place";
   if (use.kind == PointerUse::Kind::kUseImage) return "the matrix is judged where it is made";
   if (use.is_given_strides || asks_for_strides(access, use)) return "the code uses the strides";
+  if (access.tensor.strides == analysis::Strides::kGapped && copies_from_offset(access, use))
+    return "it copies a part at an offset, which may allow for the gaps";
   // A library such as BLAS may be told that the matrix is transposed.
   if (use.kind == PointerUse::Kind::kHandOver && access.tensor.rank == 2 &&
       access.tensor.strides == analysis::Strides::kPermuted) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "rules/fixes/aliasing.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -36,6 +37,7 @@ void name_dtype(Editor& editor, const Loan& loan) {
   }
   if (loan.in_buffer.dtype == Dtype::kInteger)
     withhold("integers may be meant as labels or as numbers", site);
+  require_no_write_through_blob(editor.facts(), site);
   const uint32_t closing = site.node->range.end - 1;
   editor.replace(site, closing, closing + 1,
                  fmt::format(", torch::k{}).to(torch::kFloat)", name_of(loan.in_buffer)));

@@ -20,6 +20,12 @@ KEEP_THE_NUMBERS = [
     "cpu-tensor-then-move",  # On the CPU, the generator stays the same.
     "eval-without-no-grad",
     "conv-not-channels-last",
+    "redundant-sync",
+    "loop-invariant-tensor",
+    "unfused-optimizer",
+    "missing-cuda-graph",
+    "per-parameter-loop",
+    "hand-written-attention",
 ]
 VERSIONS = {
     "original": [],

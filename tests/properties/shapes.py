@@ -105,10 +105,14 @@ def stretched(shape: list[int]) -> list[int]:
 
 KINDS: list[Callable[[], str]] = [
     lambda: f"torch::randint(5, {braces(sizes())})",
-    lambda: rng.choice(["torch::arange(%d)", "torch::arange(2, %d)", "torch::eye(%d)"])
-    % rng.randint(3, 9),
+    lambda: (
+        rng.choice(["torch::arange(%d)", "torch::arange(2, %d)", "torch::eye(%d)"])
+        % rng.randint(3, 9)
+    ),
     lambda: f"torch::linspace(0, 1, {rng.randint(2, 9)})",
-    lambda: f"torch::tensor({rng.choice(['1.0', '{1.0}', '{1, 2, 3}', '{{1, 2}, {3, 4}, {5, 6}}'])})",
+    lambda: (
+        f"torch::tensor({rng.choice(['1.0', '{1.0}', '{1, 2, 3}', '{{1, 2}, {3, 4}, {5, 6}}'])})"
+    ),
     on_tensor(lambda s: f"@ {rng.choice('+-*/<')} {like(stretched(s))}"),
     on_tensor(lambda s: f"torch::where(@ > 0, {like(stretched(s))}, @)"),
     on_tensor(lambda s: f"@.reshape({braces([near(size) for size in shuffled(s)])})"),

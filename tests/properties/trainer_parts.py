@@ -108,6 +108,96 @@ PARTS: dict[str, Part] = {
     "sum-hidden": summed(
         "hidden", LOSS, leave='\n#ifdef HIDDEN\nshow("hidden", hidden);\n#endif\n'
     ),
+    "pushed": {
+        "declare": "std::vector<float> losses;",
+        "log": "losses.push_back(loss.item<float>());",
+        "leave": 'if (step % 3 == 1) show("latest", losses.back());',
+        "finish": 'for (const float each : losses) show("pushed", each);',
+    },
+    "pushed-window": {
+        "declare": "std::vector<double> window;",
+        "log": f"window.push_back({LOSS});\n"
+        'if (window.size() >= 4) { show("window", window[0] + window[3]); window.clear(); }',
+        "finish": 'show("left", window.size());',
+    },
+    "pushed-by-pointer": {
+        "declare": "std::vector<double> history; const std::vector<double>* view = &history;",
+        "input": "if (!view->empty()) images = images * view->back();",
+        "log": f"history.push_back({LOSS});",
+    },
+    "member-summed": {
+        "constant": "struct Meter { void add(const Tensor& x) { sum += x.item<double>(); } "
+        "double sum = 0; };",
+        "declare": "Meter meter;",
+        "log": "meter.add(loss);",
+        "finish": 'show("meter", meter.sum);',
+    },
+    "global-fed-back": {
+        "constant": "double level = 1; double feedback() { return level; }",
+        "input": "images = images * feedback();",
+        "log": f"level = 1 + {LOSS} / 10;",
+    },
+    "read-early": {
+        "gradients": f"const double early = {LOSS} * 2;",
+        "leave": 'if (step % 2 == 0) show("early", early);',
+    },
+    "logged-in-order": {
+        "input": 'show("begun", step);',
+        "log": f'show("ended", {LOSS} + step);',
+    },
+    "logged-with-count": {
+        "declare": "int seen = 0;",
+        "input": "seen += 4;",
+        "log": f'show("counted", {LOSS} + seen);',
+    },
+    "logged-then-changed": {
+        "declare": "Tensor running = torch::zeros({}, device); std::vector<double> steps;",
+        "log": "running += loss.detach();\nsteps.push_back(running.item<double>());",
+        "finish": 'show("running", steps.front());',
+    },
+    "scale-in-member": {
+        "member": "double gain = 1;",
+        "forward": "x = x * gain;",
+        "leave": "net->gain *= 0.9;",
+    },
+    "attention": {
+        "forward": "const Tensor tokens = x.flatten(2);\n"
+        "Tensor scores = tokens.matmul(tokens.transpose(-2, -1)) * (1.0 / 2);\n"
+        "const Tensor past = torch::ones({64, 64}, x.options()).tril();\n"
+        "scores = scores.masked_fill(past == 0, -1e9);\n"
+        "x = scores.softmax(-1).matmul(tokens).reshape({4, 64, 2, 2});"
+    },
+    "attention-row-masked": {
+        "forward": "const Tensor rows = x.flatten(2);\n"
+        "const Tensor padding = torch::arange(64, x.options()).unsqueeze(1) > 60;\n"
+        "x = (rows.bmm(rows.transpose(1, 2)) / 2).masked_fill(padding, -1e9).softmax(-1)"
+        ".bmm(rows).reshape({4, 64, 2, 2});"
+    },
+    "soft-update": {
+        "declare": "Net slow; slow->to(device); const double tau = 0.2;\n"
+        "const auto kept = slow->parameters(), live = net->parameters();",
+        "log": "for (size_t i = 0; i < live.size(); ++i)\n"
+        "kept[i].data().copy_(tau * live[i].data() + (1 - tau) * kept[i].data());",
+        "finish": 'show("slow", slow->head->weight.abs().sum().item<double>());',
+    },
+    "weights-clamped": {
+        "gradients": "for (auto& p : net->parameters()) p.grad().clamp_(-0.01, 0.01);"
+    },
+    "constant": {
+        "declare": "const Tensor shift = torch::rand({4}, device);",
+        "input": "images = images + (shift * 2).sin();",
+    },
+    "constant-written": {
+        "declare": "const Tensor base = torch::rand({4, 3, 4, 4}, device);",
+        "input": "Tensor mixed = base.cos();\nmixed.view(-1).add_(images.reshape(-1));\n"
+        "images = mixed;",
+    },
+    "constant-rebound": {
+        "declare": "const Tensor start = torch::rand({4}, device);",
+        "input": "Tensor bend = start.exp();\nif (step > 2) bend = bend * 2;\nbend += step;\n"
+        "images = images * bend;",
+    },
+    "synchronized": {"gradients": "if (device.is_cuda()) torch::cuda::synchronize();"},
     "timer": {
         "declare": "Clock::duration spent{};",
         "input": "const auto start = Clock::now();",

@@ -35,7 +35,7 @@ bool is_product(const Operation& operation) {
 bool is_over_last_axis(const Operation& softmax, const Operation& product) {
   if (softmax.computation().numbers.empty()) return true;
   const int64_t axis = softmax.computation().numbers.front();
-  int rank = softmax.input.rank;
+  int8_t rank = softmax.input.rank;
   if (is_one_of(product.name, "bmm baddbmm")) rank = 3;
   if (product.name == "mm") rank = 2;
   return axis == -1 || (rank == Shape::kUnknownRank ? axis >= 2 : axis == rank - 1);
@@ -175,11 +175,23 @@ Attention attention_round(const Facts& facts, const Operation& softmax) {
 bool is_causal_mask(const Facts& facts, const Operation& masking) {
   if (masking.operands.size() < 2) return false;
   const Operation* source = &facts.operation(masking.operands[1]);
+  bool is_negated = false;
   while (source->tensor_count == 1 && !is_one_of(source->name, "tril triu tril_ triu_")) {
+    const llvm::ArrayRef<int64_t> numbers = source->computation().numbers;
+    const bool is_with_zero = numbers.size() == 1 && numbers[0] == 0;
+    if (is_one_of(source->name, "logical_not bitwise_not") ||
+        (source->name == "eq" && is_with_zero) || (source->name == "ne" && !is_with_zero)) {
+      is_negated = !is_negated;
+    }
     source = &facts.operation(source->input.origin);
   }
-  return source->tensor_count == 1 &&
-         is_one_of(facts.operation(source->input.origin).name, "ones ones_like");
+  const llvm::ArrayRef<int64_t> offset = source->computation().numbers;
+  if (source->tensor_count != 1 || (!offset.empty() && offset[0] < 0) ||
+      !is_one_of(facts.operation(source->input.origin).name, "ones ones_like"))
+    return false;
+  // No row is masked whole if the diagonal is left.
+  const bool has_diagonal = source->name.starts_with("tril") || offset.empty() || offset[0] == 0;
+  return has_diagonal == is_negated;
 }
 
 }  // namespace trainlint::analysis

@@ -24,6 +24,10 @@ constexpr std::string_view kWritingAlgorithms =
     "swap exchange getline sort stable_sort shuffle fill fill_n iota copy copy_n transform "
     "generate reverse rotate tie memcpy memset";
 
+constexpr std::string_view kWritersOfFirstArgument =
+    "sprintf snprintf vsprintf vsnprintf sprintf_s strcpy strncpy strcat strncat strftime fgets "
+    "fread memmove to_chars format_to format_to_n";
+
 bool is_stream(const ir::Type& type) {
   return type.is_library && type.name.starts_with("std::") && type.name.ends_with("stream");
 }
@@ -168,6 +172,10 @@ llvm::SmallVector<const ir::Node*, 2> names_written_by(const ir::Unit& unit, con
     if (node.kind == Kind::kMethodCall && changes_receiver(unit, node)) add(node.children[0]);
     const bool writes_all = node.kind == Kind::kCall && !torch::is_libtorch_name(node.name) &&
                             is_one_of(torch::leaf_of(node.name), kWritingAlgorithms);
+    if (node.kind == Kind::kCall && !node.children.empty() &&
+        is_one_of(torch::leaf_of(node.name), kWritersOfFirstArgument)) {
+      add(node.children[0]);
+    }
     for (const ir::Node& argument : node.children) {
       const bool is_address = argument.kind == Kind::kUnary && argument.name == "&";
       const bool is_handle =

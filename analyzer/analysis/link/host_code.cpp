@@ -40,9 +40,12 @@ bool holds_callable(const ir::Unit& unit, const ir::Type& type) {
 
 /// The variable or member that an lvalue is a part of.
 const ir::Node& root_of(const ir::Node& lvalue) {
-  const bool is_part = lvalue.kind == Kind::kField || lvalue.kind == Kind::kIndex ||
-                       lvalue.kind == Kind::kUnary || lvalue.kind == Kind::kCast;
-  return is_part ? root_of(lvalue.children[0]) : lvalue;
+  const ir::Node* root = &lvalue;
+  while (root->kind == Kind::kField || root->kind == Kind::kIndex || root->kind == Kind::kUnary ||
+         root->kind == Kind::kCast) {
+    root = root->children.data();
+  }
+  return *root;
 }
 
 bool assigns(const ir::Node& node) {
@@ -81,6 +84,7 @@ class EffectSearch {
               node.name == "cv::theRNG"));
     for (const ir::Node* name : names_written_by(*code_.unit, node)) note_write(node, *name);
     if (node.kind == Kind::kAssign) note_tensor_write(node, node.children[0]);
+    if (node.kind == Kind::kIndex) note_insertion(node);
     if (node.kind != Kind::kCall && node.kind != Kind::kMethodCall) return;
     const std::string_view leaf = torch::leaf_of(node.name);
     const std::string& home = node.kind == Kind::kCall ? node.name : node.owner;
@@ -121,6 +125,18 @@ class EffectSearch {
     if (local == nullptr) return;
     const ir::Type& type = code_.unit->types[local->type];
     note(effects_.writes_shared, node, type.is_reference || type.wrapper == ir::Wrapper::kPointer);
+  }
+
+  /// A map's subscript inserts a key that it lacks.
+  void note_insertion(const ir::Node& subscript) {
+    const ir::Node* name = name_in(subscript);
+    if (name == nullptr || code_.unit->types[subscript.children[0].type].kind != TypeKind::kMap)
+      return;
+    const ir::Node* local = name->kind == Kind::kLocal ? locals_.lookup(name->slot()) : nullptr;
+    const bool is_own = local != nullptr && !local->has(ir::kStatic) &&
+                        !code_.unit->types[local->type].is_reference &&
+                        code_.unit->types[local->type].wrapper == ir::Wrapper::kNone;
+    note(effects_.writes_shared, subscript, !is_own);
   }
 
   void note_tensor_write(const ir::Node& node, const ir::Node& target) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringSet.h>
 
@@ -9,7 +10,6 @@
 #include <unordered_map>
 
 #include "analyzer/analysis/link/symbols.h"
-#include <llvm/ADT/MapVector.h>
 
 namespace trainlint::analysis {
 

@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/conventions.h"
 #include "analyzer/ir/queries.h"
 #include "rules/cpu_program.h"
 #include "rules/reporter.h"
@@ -81,10 +82,10 @@ ProgramResult check(const Facts& facts, analysis::HostCode& host_code,
       result.findings.push_back(std::move(finding));
     }
   }
-  if (is_only_tried(entry)) {
-    for (Finding& finding : result.findings) {
-      if (finding.level == Level::kWarning) finding.level = Level::kAdvice;
-    }
+  const bool is_tried = is_only_tried(entry);
+  for (Finding& finding : result.findings) {
+    if (finding.level == Level::kWarning && (is_tried || analysis::is_test_file(finding.at.file)))
+      finding.level = Level::kAdvice;
   }
   drop_repeats(result.findings);
   if (entry.is_fragment) return result;
@@ -96,7 +97,7 @@ ProgramResult check(const Facts& facts, analysis::HostCode& host_code,
     result.training_loops.push_back(position_of_loop(facts, step.scope));
   }
   const bool has_loops = !result.training_loops.empty() || !result.inference_loops.empty();
-  if (has_loops && !result.uses_gpu && !is_only_tried(entry))
+  if (has_loops && !result.uses_gpu && !is_tried)
     result.why_on_cpu = {explain_cpu_program(facts, sources)};
   if (facts.run().is_unfinished) result.unfinished = "is too large to follow to its end";
   return result;

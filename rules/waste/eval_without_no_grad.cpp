@@ -43,6 +43,7 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
   const Facts& facts = reporter.facts();
   if (facts.step_around(call.scope) != 0) return "a step may differentiate later what it collects";
   if (call.model == 0) return "it is a loose layer and no model";
+  if (call.site.statement == nullptr) return "the call is made by unseen code, which may guard it";
   const bool in_batch_loop =
       (facts.role_of(call.loop).value_or(kEpochs) & (kEvaluation | kServing)) != 0;
   const analysis::EntryPoint& entry = facts.run().entry;
@@ -54,6 +55,10 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
   if (!call.in_eval_mode && !in_batch_loop && !only_runs_models)
     return "it follows no eval(), is in no batch loop, and the program trains";
   const bool is_script = call.layers.front()->layer() == LayerKind::kScript;
+  const bool is_result_used = !facts.users(*call.layers.back()).empty();
+  const auto asks_for_method = [](const ir::Node& node) { return node.name == "get_method"; };
+  if (is_script && !is_result_used && ir::contains(*call.site.node, asks_for_method))
+    return "a script's method that gives no tensor is a setter";
   const bool returns_nothing =
       ir::is_plain(entry.function.unit->types[entry.function->result].kind);
   if (!call.in_eval_mode && entry.is_library && !is_script &&
@@ -73,7 +78,7 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
       call, "this forward pass keeps its activations for a backward pass that never comes",
       "declare 'torch::NoGradGuard no_grad;' before it");
   // A single trial whose result is dropped costs its memory once.
-  if (call.loop == 0 && facts.users(*call.layers.back()).empty()) finding.level = Level::kAdvice;
+  if (call.loop == 0 && !is_result_used) finding.level = Level::kAdvice;
   reporter.fix(add_no_grad_guard, call);
   return kReported;
 }

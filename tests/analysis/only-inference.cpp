@@ -8,6 +8,7 @@ extern "C" int classify(torch::jit::Module* model, float* features) {
   return model->forward({torch::from_blob(features, {1, 8})}).toTensor().argmax().item<int>();  // CHECK: a_exported.cpp:[[@LINE]]:{{.*}} warning: {{.*}}never comes
 }
 extern "C" double gain_of(torch::jit::Module* model) { return model->run_method("get_gain").toDouble(); }
+extern "C" int set_table(torch::jit::Module* model) { return model->get_method("set_table")({torch::ones({8})}).toInt(); }
 torch::Tensor part_of_a_trainer(torch::nn::Linear& layer, torch::Tensor x) { return layer(x); }
 //--- b_reloading.cpp
 #include <c10/cuda/CUDACachingAllocator.h>

@@ -79,3 +79,20 @@ int main() {
     (weight * words).sum().backward();
   }
 }
+//--- d_never_defined.cpp
+#include <torch/torch.h>
+
+struct Sample {
+  torch::Tensor image, depth;
+};
+
+int main() {
+  auto weight = torch::ones({}, torch::device(torch::kCUDA).requires_grad(true));
+  for (int step = 0; step < 9; ++step) {
+    Sample sample;
+    sample.image = torch::rand({64, 64});
+    if (sample.depth.defined()) std::cout << weight.item<float>();
+    if (sample.image.defined()) std::cout << weight.item<float>();  // CHECK: d_never_defined.cpp:[[@LINE]]:{{.*}} [sync-in-step]
+    (weight * 2).backward();
+  }
+}

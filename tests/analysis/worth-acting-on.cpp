@@ -42,3 +42,15 @@ int main() {
     std::cout << weight.sum().item<float>();  // CHECK: c_trainer_test.cpp:[[@LINE]]:{{.*}} advice:
   }
 }
+//--- d_checks_test.cpp
+#include <torch/torch.h>
+void check_that_it_learns() {
+  const auto weight = torch::ones({8}, torch::device(torch::kCUDA).requires_grad(true));
+  for (int step = 0; step < 9; ++step) {
+    weight.sum().backward();
+    std::cout << weight.sum().item<float>();  // CHECK: d_checks_test.cpp:[[@LINE]]:{{.*}} advice:
+  }
+}
+//--- d_main.cpp
+void check_that_it_learns();
+int main() { check_that_it_learns(); }

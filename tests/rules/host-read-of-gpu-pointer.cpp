@@ -31,3 +31,22 @@ int main(int argc, char**) {
   torch::load(loaded, "scores.pt");
   std::cout << loaded.data_ptr<float>()[1];
 }
+//--- two_readers.cpp
+#include <torch/torch.h>
+
+struct Reader {
+  virtual ~Reader() = default;
+  virtual float read(const torch::Tensor& values) = 0;
+};
+struct HostReader : Reader {
+  float read(const torch::Tensor& values) override { return values.data_ptr<float>()[1]; }
+};
+struct AnyReader : Reader {
+  float read(const torch::Tensor& values) override { return values[1].item<float>(); }
+};
+
+int main(int argc, char**) {
+  std::unique_ptr<Reader> reader = std::make_unique<AnyReader>();
+  if (argc > 9) reader = std::make_unique<HostReader>();
+  std::cout << reader->read(torch::rand({16}, torch::kCUDA));
+}

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/facts/precision.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>
@@ -191,12 +192,32 @@ const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step,
                                  bool with_convolutions) {
   if (llvm::any_of(step.operations, is_mixed_precision) || needs_full_precision(facts, step))
     return nullptr;
+  // An agent acts and gathers targets with the model that it trains now and then, or in a loop
+  // further in.
+  llvm::DenseSet<ObjectId> trained;
+  llvm::DenseSet<ObjectId> trained_further_in;
+  for (const ModelCall& call : facts.model_calls()) {
+    const ScopeId around = facts.step_around(call.scope);
+    if (call.in_eval_mode || call.model == 0 || around == 0) continue;
+    trained.insert(call.model);
+    if (around != step.scope && facts.is_inside(around, step.scope))
+      trained_further_in.insert(call.model);
+  }
+  const auto only_acts = [&](const Operation& layer) {
+    const Scope& inner = facts.scope(layer.scope);
+    const CallScope& call =
+        (inner.above.model_call != 0 ? facts.scope(inner.above.model_call) : inner).call();
+    if (step.role != kTraining) return false;
+    return call.in_eval_mode
+               ? trained.contains(call.module)
+               : trained_further_in.contains(call.module) && !is_differentiated(facts, layer);
+  };
   return step.first_call_with([&](const Operation& layer) {
     const bool runs_in_cudnn =
         is_convolution(layer.layer()) || layer.layer() == torch::LayerKind::kRecurrent;
     const Tensor& values = layer.has_weights ? layer.weights : layer.input;
     return is_tensor_core_layer(facts, layer) && values.dtype == Dtype::kFloat &&
-           !values.is_unread && (with_convolutions || !runs_in_cudnn);
+           !values.is_unread && (with_convolutions || !runs_in_cudnn) && !only_acts(layer);
   });
 }
 

@@ -172,6 +172,10 @@ std::optional<Value> Interpreter::call_on_unknown_object(Call& call) {
   if (on_wrapper || torch::is_one_of(call.name, "reset emplace has_value is_empty"))
     return std::nullopt;
   const ir::Type* type = call.self.type;
+  if (type != nullptr && type->kind == TypeKind::kTensor && call.name == "defined" &&
+      call.self.value.is<Null>()) {
+    return Value::number(0);
+  }
   if (type != nullptr && (type->kind == TypeKind::kClass || type->kind == TypeKind::kTensor)) {
     call.self.value = outside_value(*type, *frame_->unit);
   } else if (!is_library && !call.node->owner.empty()) {

@@ -13,9 +13,10 @@ using ir::Kind;
 using ir::TypeKind;
 
 const ir::Node& without_void_casts(Context& context, const ir::Node& pointer) {
-  const bool hides_type =
-      pointer.kind == Kind::kCast && context.type_of(pointer.type).kind == TypeKind::kVoid;
-  return hides_type ? without_void_casts(context, pointer.children[0]) : pointer;
+  const ir::Node* typed = &pointer;
+  while (typed->kind == Kind::kCast && context.type_of(typed->type).kind == TypeKind::kVoid)
+    typed = typed->children.data();
+  return *typed;
 }
 
 Element element_of(Context& context, const ir::Node& pointer) {
@@ -126,6 +127,8 @@ Value access_memory(Context& context, const Call& call, const Tensor& tensor,
   accesses.push_back({recorder.site, recorder.scope(),
                       recorder.record(std::move(operation), Launch::kNone), tensor,
                       op.has(torch::kKnowsStrides)});
+  // One of several possible receivers may never be given a GPU tensor.
+  if (context.open_guesses > 0) accesses.back().tensor.device = torch::Device::kUnknown;
   Value memory = Pointer{.access = static_cast<AccessId>(accesses.size() - 1)};
   memory.may_be_null = call.self.value.may_be_null;
   return memory;

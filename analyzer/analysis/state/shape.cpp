@@ -48,9 +48,9 @@ Shape join(const Shape& one, const Shape& other) {
 }
 
 std::string to_text(const Shape& shape) {
-  int count = shape.rank;
+  int8_t count = shape.rank;
   for (int i = 0; i < kMostDims && shape.rank == Shape::kUnknownRank; ++i) {
-    if (shape.from_end[i].is_known()) count = i + 1;
+    if (shape.from_end[i].is_known()) count = static_cast<int8_t>(i + 1);
   }
   std::vector<std::string> parts;
   if (shape.rank == Shape::kUnknownRank) parts.emplace_back("...");

@@ -4,6 +4,7 @@
 import shutil
 import statistics
 import sys
+from pathlib import Path
 
 from harness import EXAMPLES, ROOT, Host, argument_parser, gpu_host, losses, run, step_times
 
@@ -17,7 +18,7 @@ def build(host: Host, examples: list[str]) -> None:
     folder = host.work / "fixes"
     folder.mkdir(exist_ok=True)
     shutil.copy(ROOT / "rules" / "remedies" / "trainlint_remedies.h", folder)
-    sources = {}
+    sources: dict[str, Path] = {}
     for name in examples:
         shutil.copy(EXAMPLES / f"{name}.cpp", folder)
         run("patch", "-d", folder, "-p1", "-i", EXAMPLES / f"{name}.patch")

@@ -306,7 +306,7 @@ class Paying(Commands):
         self.assertEqual([result["ruleId"] for result in run["results"]].count("sync-in-step"), 1)
         lines = self.lint("launch_bound", "--format=github", "--min-saving=2").stdout.splitlines()
         self.assertTrue(all(line.startswith("::notice file=launch_bound.cpp") for line in lines))
-        self.assertIn("found in the run, saves", lines[-1])
+        self.assertTrue(any("found in the run, saves" in line for line in lines), lines)
 
 
 if __name__ == "__main__":

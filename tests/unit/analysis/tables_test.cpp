@@ -28,7 +28,8 @@ TEST(Operators, HaveACastPolicyOnlyInTheVersionsThatDo) {
 
 TEST(Constants, AreLibTorchsAlone) {
   EXPECT_EQ(find_constant("c10::kCUDA"), Options{.device = Device::kGpu});
-  EXPECT_EQ(find_constant("c10::ScalarType::BFloat16"), Options{.dtype = Dtype::kBf16});
+  EXPECT_EQ(find_constant("c10::ScalarType::BFloat16"),
+            (Options{.dtype = Dtype::kBf16, .element_bytes = 2}));
   EXPECT_EQ(find_constant("app::Backend::CUDA"), std::nullopt);
 }
 

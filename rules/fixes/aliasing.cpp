@@ -1,6 +1,7 @@
 #include "rules/fixes/aliasing.h"
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/ir/queries.h"
 #include "rules/fixes/hazards.h"
@@ -45,7 +46,11 @@ Site write_through(const analysis::Facts& facts, const analysis::Operation& sour
   facts.follow(source, [&](const analysis::Operation& user) {
     // The input of `copy_` is its source.
     const bool copies_into = user.op == torch::find_operator("copy_");
-    if (!aliases.contains(copies_into ? user.operands.back() : user.input.origin)) return false;
+    const auto is_alias = [&](analysis::OpId id) { return aliases.contains(id); };
+    // Where two paths have met, the user knows the tensor by the other path's origin.
+    if (!is_alias(copies_into ? user.operands.back() : user.input.origin) &&
+        llvm::any_of(user.operands, is_alias))
+      return false;
     if (user.is_in_place) write = user.site;
     if (!user.does(torch::Work::kView) && !user.does(torch::Work::kCopy)) return false;
     aliases.insert(user.result.origin);

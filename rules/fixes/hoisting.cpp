@@ -9,6 +9,7 @@
 
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/ir/queries.h"
+#include "rules/fixes/aliasing.h"
 #include "rules/fixes/hazards.h"
 
 namespace trainlint::rules::fixes {
@@ -88,6 +89,8 @@ class Hoisting {
       if (operation->modes.autocast || !facts_.is_unconditional(operation->scope, step_.scope)) {
         withhold("it is computed under autocast or behind a condition", operation->site);
       }
+      withhold_at("the tensor may be written to, which would add up",
+                  write_through(facts_, *operation));
       for (const analysis::OpId id : facts_.users(*operation)) {
         const Operation& user = facts_.operation(id);
         if (user.input.origin == operation->result.origin && user.input.needs_grad) {

@@ -77,7 +77,11 @@ struct Registerer {
 bool should_train = false;
 Registerer registered("train", &should_train);
 int main() {
+  #if __has_include(<ATen/DeviceAccelerator.h>)
   net->to(*at::getAccelerator());
+#else
+  net->to(torch::kCUDA);
+#endif
   for (int step = 0; should_train && step < 9; ++step) {
     loss_of_batch().backward();
     std::cout << net->bias.sum().item<float>();  // CHECK: e_flag.cpp:[[@LINE]]:{{.*}} warning:

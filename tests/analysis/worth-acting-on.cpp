@@ -10,7 +10,7 @@ int main() {
     const auto state = torch::from_blob(&step, {512}).clone().to(torch::kCUDA);  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} warning: {{.*}}upload
     const auto reward = torch::from_blob(&step, {1}).clone().to(torch::kCUDA);  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}upload
     const auto odds = net->forward(state).softmax(0);  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}autocast
-    const int action = odds.multinomial(1).item<int>();  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
+    const int action = odds.bernoulli().argmax().item<int>();  // CHECK: a_narrow.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
     act(action);
     const auto loss = (odds * reward).sum();
     loss.backward();

@@ -1,5 +1,6 @@
-// A C function writes to its buffer, and a map's subscript inserts.
-// RUN: %fix{sync-in-step,loader-no-workers}
+// A C function writes to its buffer, a map's subscript inserts, and `+=` writes to either tensor
+// that its variable may hold.
+// RUN: %fix{sync-in-step,loader-no-workers,loop-invariant-tensor}
 
 // CHECK-LABEL: void printed(
 // CHECK:      reads.later(
@@ -12,6 +13,7 @@
 // CHECK-LABEL: void named(
 // CHECK-NOT:  {{reads|workers\(4}}
 // CHECK: not fixed: in a lambda the statement would name another function
+// CHECK: not fixed: the tensor may be written to
 // CHECK: not fixed: the dataset or a transform writes to memory that workers may share
 
 //--- main.cpp
@@ -45,6 +47,16 @@ void named(nn::Linear& model, torch::optim::SGD& optimizer) {
   }
 }
 
+void rebound(nn::Linear& model, torch::optim::SGD& optimizer) {
+  const Tensor start = features();
+  for (int step = 0; step < 5; ++step) {
+    Tensor input = start.exp();
+    if (step > 2) input = input * 2;
+    input += step;
+    update(optimizer, model(input).mean());
+  }
+}
+
 struct Words : torch::data::Dataset<Words> {
   torch::data::Example<> get(size_t i) override { return {rows[i] * (*ids)[i], rows[i]}; }
   c10::optional<size_t> size() const override { return 16; }
@@ -58,6 +70,7 @@ int main() {
   printed(model, optimizer);
   labelled(model, optimizer);
   named(model, optimizer);
+  rebound(model, optimizer);
   auto loader = torch::data::make_data_loader(Words().map(torch::data::transforms::Stack<>()), 4);
   for (auto& batch : *loader) update(optimizer, model(batch.data.to(best_device())).mean());
 }

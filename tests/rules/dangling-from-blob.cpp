@@ -62,7 +62,7 @@ struct Rows : torch::data::Dataset<Rows> {
     std::vector<float> row(8);
     return {torch::from_blob(row.data(), {8}), torch::zeros({})};  // CHECK: b_program.cpp:[[@LINE]]:{{.*}} error:
   }
-  std::optional<size_t> size() const override { return 8; }
+  c10::optional<size_t> size() const override { return 8; }
 };
 
 int main(int argc, char**) {

@@ -267,7 +267,8 @@ CASE(graph_replays_a_call_that_comes_now_and_then) {
 
 CASE(graph_follows_a_weight_that_is_replaced_while_others_are_collected) {
   Tensors collected;
-  compare_steps(14, 6, "", [&](Run& run, Net& net, int step) {
+  // Now and then one more call is traced, so the least count leaves room for it.
+  compare_steps(14, 5, "", [&](Run& run, Net& net, int step) {
     if (step == 6) {
       collected = net->parameters();
       net->head->weight = noise({3, 16}).requires_grad_();

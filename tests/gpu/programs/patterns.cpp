@@ -118,10 +118,14 @@ void crash(Trainer& trainer, int step) {
   }
 }
 
+/// The signal comes in the middle of backward(), but not from a timer: exit() deadlocks any program
+/// that it interrupts in malloc or OpenMP.
 void exit_on_signal(Trainer& trainer, int step) {
   if (step == 80) {
     std::ignore = std::signal(SIGALRM, [](int /*signal*/) { std::exit(3); });
-    ualarm(1000, 0);
+    const torch::Tensor loss = trainer.loss();
+    loss.register_hook([](const torch::Tensor& /*gradient*/) { std::ignore = std::raise(SIGALRM); });
+    loss.backward();
   }
   plain(trainer, step);
 }

@@ -5,7 +5,7 @@ add_library(trainlint_rules STATIC
   fixes/editor.cpp fixes/editor_statements.cpp fixes/hazards.cpp fixes/shared_fixes.cpp
   fixes/source_text.cpp fixes/syntax.cpp fixes/waits.cpp
   fixes/aliasing.cpp fixes/attention.cpp fixes/graphed_call.cpp fixes/optimizer_type.cpp
-  fixes/parameter_updates.cpp
+  fixes/early_reads.cpp fixes/parameter_updates.cpp
   fixes/hoisting.cpp fixes/late_plan.cpp fixes/late_reads.cpp fixes/loader_workers.cpp
   fixes/loop_statements.cpp fixes/settings.cpp
   why/explain.cpp why/tensor_origins.cpp

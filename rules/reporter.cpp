@@ -131,6 +131,17 @@ void Reporter::judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop
   for (const ModelCall& call : facts_.model_calls()) remark_outside_loops(call.site, call.loop);
 }
 
+void Reporter::judge_pointer_uses(
+    llvm::function_ref<Silence(Reporter&, const analysis::Access&, const analysis::PointerUse&)>
+        judge) {
+  for (const analysis::PointerUse& use : facts_.run().pointer_uses) {
+    const analysis::Access& access = facts_.run().accesses[use.access];
+    const Silence answer = judge(*this, access, use);
+    remark(use.site, answer);
+    remark(access.site, answer);
+  }
+}
+
 void Reporter::note(Finding& finding, const Site& site, std::string message) {
   const SourcePosition at = position_of(site);
   const auto is_there = [&](const Note& known) { return on_same_line(known.at, at); };

@@ -75,6 +75,10 @@ class Reporter {
       llvm::function_ref<Silence(Reporter&, const BatchLoop&, const Operation&)> judge);
   /// An answer about a loop also counts for its calls into models.
   void judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge);
+  /// An answer also counts for the line that takes the pointer.
+  void judge_pointer_uses(
+      llvm::function_ref<Silence(Reporter&, const analysis::Access&, const analysis::PointerUse&)>
+          judge);
   /// Keeps the answer for a candidate that the rule found by itself.
   void remark(const Site& site, Silence answer);
   /// Adds a line that is to blame for the answer about `site`.

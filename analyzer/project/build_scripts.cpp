@@ -18,14 +18,18 @@ Words split_words(llvm::StringRef text, llvm::StringRef separators) {
   return words;
 }
 
-/// Whether a macro's name or a condition asks for an NVIDIA GPU, as opposed to ruling one out.
-bool asks_for_gpu(llvm::StringRef text) {
+/// Whether a macro's name or a condition asks for an NVIDIA GPU, or for LibTorch where that is
+/// optional, as opposed to ruling them out.
+bool asks_for_gpu_build(llvm::StringRef text) {
   const std::string upper = text.upper();
   const Words words = split_words(upper, "_ \t\r\n\"${}()");
   const auto has_any = [&](std::initializer_list<llvm::StringRef> wanted) {
     return llvm::any_of(words, [&](auto word) { return llvm::is_contained(wanted, word); });
   };
-  return has_any({"CUDA", "GPU", "CUDNN", "NCCL", "CUDATOOLKIT"}) &&
+  const bool asks_for_libtorch =
+      has_any({"TORCH", "LIBTORCH", "PYTORCH"}) &&
+      has_any({"USE", "WITH", "HAVE", "HAS", "ENABLE", "ENABLED", "FOUND"});
+  return (asks_for_libtorch || has_any({"CUDA", "GPU", "CUDNN", "NCCL", "CUDATOOLKIT"})) &&
          !has_any({"NO", "NOT", "WITHOUT", "DISABLE", "DISABLED", "CPU", "HIP", "ROCM", "MPS",
                    "METAL", "OFF", "DEBUG"});
 }
@@ -69,7 +73,8 @@ class CMakeReader {
   void run(const std::string& command, llvm::StringRef arguments) {
     if (command == "if") branch_is_gpu_.push_back(false);
     if (!branch_is_gpu_.empty()) {
-      if (command == "if" || command == "elseif") branch_is_gpu_.back() = asks_for_gpu(arguments);
+      if (command == "if" || command == "elseif")
+        branch_is_gpu_.back() = asks_for_gpu_build(arguments);
       if (command == "else") branch_is_gpu_.back() = false;
       if (command == "endif") branch_is_gpu_.pop_back();
     }
@@ -91,7 +96,7 @@ class CMakeReader {
   void define(llvm::StringRef definition, bool is_for_folder) {
     const bool in_gpu_branch =
         !branch_is_gpu_.empty() && llvm::all_of(branch_is_gpu_, std::identity());
-    if (in_gpu_branch || asks_for_gpu(definition.split('=').first)) {
+    if (in_gpu_branch || asks_for_gpu_build(definition.split('=').first)) {
       add_macro(hints_.gpu_macros, definition);
     } else if (is_for_folder && branch_is_gpu_.empty()) {
       add_macro(hints_.folder_macros, definition);
@@ -124,7 +129,7 @@ BuildHints read_other(std::string_view script) {
       if (word.consume_front("-std=c++") || word.consume_front("-std=gnu++") ||
           word.consume_front("cpp_std=c++")) {
         hints.standard = std::max(hints.standard, standard_named(word));
-      } else if ((word.consume_front("-D") || lists_macros) && asks_for_gpu(word)) {
+      } else if ((word.consume_front("-D") || lists_macros) && asks_for_gpu_build(word)) {
         add_macro(hints.gpu_macros, word);
       }
     }

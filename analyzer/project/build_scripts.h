@@ -11,7 +11,7 @@ namespace trainlint::project {
 
 /// What one build script says about its GPU build. Scripts are read as text and never run.
 struct BuildHints {
-  Macros gpu_macros;      ///< Named after CUDA or the GPU, or defined in a branch that is.
+  Macros gpu_macros;      ///< They, or their branch, ask for CUDA, the GPU or LibTorch.
   Macros folder_macros;   ///< Defined for the script's whole folder, with no condition.
   unsigned standard = 0;  ///< The newest that it names.
 };

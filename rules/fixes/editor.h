@@ -40,11 +40,11 @@ class Editor {
  public:
   Editor(const analysis::Facts& facts, analysis::HostCode& host_code, Sources& sources,
          bool is_safe)
-      : facts_(facts), host_code_(host_code), sources_(sources), fix_{.is_safe = is_safe} {}
+      : facts_(&facts), host_code_(&host_code), sources_(&sources), fix_{.is_safe = is_safe} {}
 
-  [[nodiscard]] const analysis::Facts& facts() const { return facts_; }
-  [[nodiscard]] analysis::HostCode& host_code() const { return host_code_; }
-  const SourceText& source(const Site& site) { return sources_.of(file_of(site)); }
+  [[nodiscard]] const analysis::Facts& facts() const { return *facts_; }
+  [[nodiscard]] analysis::HostCode& host_code() const { return *host_code_; }
+  const SourceText& source(const Site& site) { return sources_->of(file_of(site)); }
 
   void describe(std::string title, Changes changes) {
     fix_.title = std::move(title);
@@ -88,9 +88,9 @@ class Editor {
   void insert_before(const Statement& statement, const std::string& code);
   void insert_after(const Statement& statement, const std::string& code);
 
-  const analysis::Facts& facts_;
-  analysis::HostCode& host_code_;
-  Sources& sources_;
+  const analysis::Facts* facts_;
+  analysis::HostCode* host_code_;
+  Sources* sources_;
   std::string header_;
   std::vector<const ir::Node*> accepted_;
   Fix fix_;

@@ -38,6 +38,22 @@ std::vector<std::pair<uint32_t, uint32_t>> conditional_stretches(const SourceTex
   return stretches;
 }
 
+/// The words of the site's function that stand behind an inactive `#if`.
+std::vector<llvm::StringRef> hidden_words(Editor& editor, const Site& site) {
+  std::vector<llvm::StringRef> words;
+  if (site.function == nullptr || site.node == nullptr) return words;
+  const ir::Node& body = site.function->body;
+  const SourceText& text = editor.source(site);
+  for (const auto& [begin, end] : conditional_stretches(text, body.range)) {
+    const auto starts_in_it = [&](const ir::Node& node) {
+      return node.range.begin >= begin && node.range.begin < end;
+    };
+    if (!ir::contains(body, starts_in_it))
+      llvm::append_range(words, words_between(text, begin, end));
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<llvm::StringRef> words_between(const SourceText& text, uint32_t begin, uint32_t end) {
@@ -68,22 +84,14 @@ Site find_in_function(const Site& site, llvm::function_ref<bool(const Site&)> te
 }
 
 void require_no_hidden_tensor_code(Editor& editor, const Site& site) {
-  if (site.function == nullptr || site.node == nullptr) return;
-  const ir::Node& body = site.function->body;
-  const SourceText& text = editor.source(site);
-  for (const auto& [begin, end] : conditional_stretches(text, body.range)) {
-    const auto starts_in_it = [&](const ir::Node& node) {
-      return node.range.begin >= begin && node.range.begin < end;
-    };
-    if (ir::contains(body, starts_in_it)) continue;
-    const std::vector<llvm::StringRef> words = words_between(text, begin, end);
-    const auto is_hidden_tensor = [&](const Site& use) {
-      return (use.node->kind == Kind::kLocal || use.node->kind == Kind::kDeclare) &&
-             holds_tensors(*use.unit, type_of(use)) && llvm::is_contained(words, use.node->name);
-    };
-    if (const Site tensor = find_in_function(site, is_hidden_tensor); tensor.node != nullptr) {
-      withhold("code behind an inactive #if uses the tensor '" + tensor.node->name + "'", tensor);
-    }
+  const std::vector<llvm::StringRef> words = hidden_words(editor, site);
+  if (words.empty()) return;
+  const auto is_hidden_tensor = [&](const Site& use) {
+    return (use.node->kind == Kind::kLocal || use.node->kind == Kind::kDeclare) &&
+           holds_tensors(*use.unit, type_of(use)) && llvm::is_contained(words, use.node->name);
+  };
+  if (const Site tensor = find_in_function(site, is_hidden_tensor); tensor.node != nullptr) {
+    withhold("code behind an inactive #if uses the tensor '" + tensor.node->name + "'", tensor);
   }
 }
 
@@ -94,17 +102,8 @@ bool holds_tensors(const ir::Unit& unit, const ir::Type& type) {
 }
 
 void require_no_hidden_code(Editor& editor, const Site& site) {
-  if (site.function == nullptr || site.node == nullptr) return;
-  const ir::Node& body = site.function->body;
-  const SourceText& text = editor.source(site);
-  for (const auto& [begin, end] : conditional_stretches(text, body.range)) {
-    const auto starts_in_it = [&](const ir::Node& node) {
-      return node.range.begin >= begin && node.range.begin < end;
-    };
-    if (!ir::contains(body, starts_in_it) && !words_between(text, begin, end).empty()) {
-      withhold("the function has code behind an inactive #if", site);
-    }
-  }
+  if (!hidden_words(editor, site).empty())
+    withhold("the function has code behind an inactive #if", site);
 }
 
 void require_no_use_in_idle_macro(Editor& editor, const Site& code, llvm::StringRef name) {
@@ -119,6 +118,19 @@ void require_no_use_in_idle_macro(Editor& editor, const Site& code, llvm::String
       std::ssize(uses)) {
     withhold("a macro that is switched off is given '" + name.str() + "'", code);
   }
+}
+
+Site find_other_name(const Site& variable) {
+  const auto is_it = [&](const ir::Node& node) {
+    return node.kind == Kind::kLocal && node.slot() == variable.node->slot();
+  };
+  return find_in_function(variable, [&](const Site& site) {
+    const ir::Node& node = *site.node;
+    const bool may_alias = (node.kind == Kind::kLambda && !lies_in(variable, site)) ||
+                           (node.kind == Kind::kUnary && node.name == "&") ||
+                           (node.kind == Kind::kDeclare && type_of(site).is_reference);
+    return may_alias && ir::contains(node, is_it);
+  });
 }
 
 bool lets_tensor_escape(const Site& site) {

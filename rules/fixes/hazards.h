@@ -28,6 +28,9 @@ bool holds_tensors(const ir::Unit& unit, const ir::Type& type);
 /// The first node of the site's function that passes the test; it has no node if there is none.
 Site find_in_function(const Site& site, llvm::function_ref<bool(const Site&)> test);
 
+/// A lambda, a pointer or a reference through which the local variable may also be reached.
+Site find_other_name(const Site& variable);
+
 /// Whether the node puts a tensor into a member or a global, or hands its gradient to a hook.
 bool lets_tensor_escape(const Site& site);
 

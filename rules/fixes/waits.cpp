@@ -6,6 +6,7 @@
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/precision.h"
 #include "analyzer/ir/queries.h"
+#include "rules/fixes/early_reads.h"
 #include "rules/fixes/hazards.h"
 #include "rules/fixes/late_reads.h"
 
@@ -94,6 +95,8 @@ std::vector<const ir::Node*> readers_of(Editor& editor, ScopeId loop, const Site
   const auto is_it = [&](const ir::Node& node) {
     return node.kind == Kind::kLocal && node.slot() == variable.slot();
   };
+  constexpr const char* kHasOtherName = "the sum is also known by another name";
+  withhold_at(kHasOtherName, find_other_name(moved_to(sum, variable)));
   std::vector<const ir::Node*> readers;
   bool is_declared = false;
   ir::walk(sum.function->body, [&](const ir::Node& node) {
@@ -103,11 +106,7 @@ std::vector<const ir::Node*> readers_of(Editor& editor, ScopeId loop, const Site
     }
     const bool is_handed_over = is_call(node.kind) && node.range.end <= whole.node->range.begin &&
                                 llvm::any_of(node.children, is_it);
-    const bool may_alias = is_handed_over || (node.kind == Kind::kLambda && !lies_in(sum, site)) ||
-                           (node.kind == Kind::kUnary && node.name == "&") ||
-                           (node.kind == Kind::kDeclare && type_of(site).is_reference);
-    if (may_alias && ir::contains(node, is_it))
-      withhold("the sum is also known by another name", site);
+    if (is_handed_over) withhold(kHasOtherName, site);
     if (!is_it(node) || &node == &variable || !lies_in(site, whole)) return;
     const ir::Node* reader = rare_statement(editor.facts(), loop, site);
     if (reader == nullptr) withhold("the sum is used on every step", site);
@@ -180,22 +179,29 @@ void clip_without_waiting(Editor& editor, const BatchLoop& step, const Operation
 
 void avoid_wait(Editor& editor, const BatchLoop& step, const Operation& wait) {
   const Editor blank = editor;
-  const auto can_sum = [&](const Operation& read) {
+  const auto is_possible = [&](const auto& write, const auto&... subjects) {
     try {
       Editor trial = blank;
-      sum_on_device(trial, step, read);
+      write(trial, step, subjects...);
       return true;
     } catch (const Withheld&) {
       return false;
     }
   };
+  const auto can_sum = [&](const Operation& read) { return is_possible(sum_on_device, read); };
   // Other waits have no fix, so nothing is withheld for them.
   if (wait.kind == analysis::OpKind::kClip) {
     clip_without_waiting(editor, step, wait);
   } else if (can_sum(wait)) {
     sum_on_device(editor, step, wait);
   } else if (is_read_of_number(editor.facts(), wait)) {
-    read_late(editor, step, wait, can_sum);
+    try {
+      read_late(editor, step, wait, can_sum);
+    } catch (const Withheld&) {
+      if (!is_possible(read_early, wait)) throw;
+      editor = blank;
+      read_early(editor, step, wait);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/layout.h"
 #include "analyzer/torch/name_table.h"
+#include "rules/fixes/aliasing.h"
 #include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
 
@@ -41,15 +42,6 @@ void require_converted_input_to_reach_conv(const Facts& facts, const ModelCall& 
                source->site);
     }
   }
-}
-
-void require_no_write_through(const Facts& facts, const Operation& view) {
-  facts.follow(view, [&](const Operation& user) {
-    if (user.is_in_place && facts.operation(user.input.origin).does(Work::kView)) {
-      withhold("a view is written to, which 'reshape' might copy", user.site);
-    }
-    return user.does(Work::kView);
-  });
 }
 
 void make_reshape(Editor& editor, const Site& view) {
@@ -102,7 +94,8 @@ void prepare_users(Editor& editor, const ModelCall& call) {
     // `reshape`, `flatten` and `contiguous` give a view today, and would give a copy.
     if (operation->does(Work::kView) && operation->has(torch::kDropsLayout) &&
         !operation->has(torch::kPermutes)) {
-      require_no_write_through(facts, *operation);
+      withhold_at("a view is written to, which 'reshape' might copy",
+                  write_through(facts, *operation));
     }
     if (operation->site.node != nullptr && is_view(*operation->site.node)) {
       make_reshape(editor, operation->site);

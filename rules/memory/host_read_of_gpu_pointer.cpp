@@ -32,14 +32,7 @@ Silence judge(Reporter& reporter, const Access& access, const PointerUse& use) {
   return kReported;
 }
 
-void check(Reporter& reporter) {
-  const analysis::Run& run = reporter.facts().run();
-  for (const PointerUse& use : run.pointer_uses) {
-    const Silence answer = judge(reporter, run.accesses[use.access], use);
-    reporter.remark(use.site, answer);
-    reporter.remark(run.accesses[use.access].site, answer);
-  }
-}
+void check(Reporter& reporter) { reporter.judge_pointer_uses(judge); }
 
 }  // namespace
 

@@ -15,6 +15,7 @@ PUBLIC_PARTS = (
     "gradient_norm.h",
     "running_values.h",
     "late_reads.h",
+    "early_read.h",
     "timing.h",
     "upload.h",
     "prefetch.h",

@@ -1,3 +1,4 @@
+#include "analyzer/analysis/facts/data_flow.h"
 #include "analyzer/analysis/facts/gradient_flow.h"
 #include "analyzer/analysis/facts/precision.h"
 #include "analyzer/ir/queries.h"
@@ -41,10 +42,14 @@ std::optional<Explanation> explain(const Operation& wait) {
       return {{call, ": it returns the norm as a double",
                "call 'trainlint::clip_grad_norm_' of the remedies header, which stays on the GPU"}};
     case Wait::kShape:
-      if (!wait.has(torch::kCountsClasses))
-        return {{call, ": the size of its result depends on the data", kKeepShape}};
-      return {{call, ": it has to find the largest label",
-               "give the count: 'torch::one_hot(labels, classes)'"}};
+      if (wait.has(torch::kCountsClasses)) {
+        return {{call, ": it has to find the largest label",
+                 "give the count: 'torch::one_hot(labels, classes)'"}};
+      }
+      return {{call, ": the size of its result depends on the data",
+               wait.op->wait.waiver.name.empty()
+                   ? kKeepShape
+                   : fmt::format("pass its '{}' if you know it", wait.op->wait.waiver.name)}};
     case Wait::kCheck:
       return {
           {call, ": it checks its input or its result on the host",
@@ -109,7 +114,7 @@ bool may_wait(const Operation& call) {
   return call.wait != Wait::kNone || call.has(torch::kReadsElement | torch::kToHost);
 }
 
-Silence judge(Reporter& reporter, const BatchLoop& step, const Operation& wait) {
+Silence judge(Reporter& reporter, const BatchLoop& step, const Operation& wait, bool is_size) {
   const Facts& facts = reporter.facts();
   if (wait.wait == Wait::kNone) return "the tensor is on the CPU, or the copy does not block";
   const std::optional<Explanation> why = explain(wait);
@@ -133,11 +138,24 @@ Silence judge(Reporter& reporter, const BatchLoop& step, const Operation& wait) 
         "faster on the CPU";
     return kReported;
   }
+  if (is_value && is_size) {
+    finding.level = Level::kAdvice;
+    finding.help =
+        "the host needs this value as a size; to do without it, take a fixed bound and mask the "
+        "rest";
+    return kReported;
+  }
   reporter.fix(fixes::avoid_wait, step, wait);
   return kReported;
 }
 
-void check(Reporter& reporter) { reporter.judge_operations_in_loops(may_wait, judge); }
+void check(Reporter& reporter) {
+  const llvm::DenseSet<analysis::OpId> sizes = reads_of_sizes(reporter.facts());
+  reporter.judge_operations_in_loops(
+      may_wait, [&](Reporter& same, const BatchLoop& step, const Operation& wait) {
+        return judge(same, step, wait, sizes.contains(wait.result.origin));
+      });
+}
 
 }  // namespace
 

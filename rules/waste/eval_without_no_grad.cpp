@@ -39,7 +39,8 @@ void add_no_grad_guard(Editor& editor, const ModelCall& call) {
   editor.surround(first, fmt::format("const torch::NoGradGuard {};", name), "");
 }
 
-Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>& reported_loops) {
+Silence judge(Reporter& reporter, const ModelCall& call, bool only_runs_models,
+              llvm::DenseSet<ScopeId>& reported_loops) {
   const Facts& facts = reporter.facts();
   if (facts.step_around(call.scope) != 0) return "a step may differentiate later what it collects";
   if (call.model == 0) return "it is a loose layer and no model";
@@ -47,11 +48,7 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
   const bool in_batch_loop =
       (facts.role_of(call.loop).value_or(kEpochs) & (kEvaluation | kServing)) != 0;
   const analysis::EntryPoint& entry = facts.run().entry;
-  const auto differentiates = [](const Operation& other) {
-    return other.kind == OpKind::kBackward || other.kind == OpKind::kGrad;
-  };
-  const bool only_runs_models =
-      llvm::none_of(facts.run().operations, differentiates) && !entry.is_test();
+
   if (!call.in_eval_mode && !in_batch_loop && !only_runs_models)
     return "it follows no eval(), is in no batch loop, and the program trains";
   const bool is_script = call.layers.front()->layer() == LayerKind::kScript;
@@ -84,9 +81,13 @@ Silence judge(Reporter& reporter, const ModelCall& call, llvm::DenseSet<ScopeId>
 }
 
 void check(Reporter& reporter) {
+  const analysis::Run& run = reporter.facts().run();
+  const bool only_runs_models = llvm::none_of(run.operations, is_a<OpKind::kBackward>) &&
+                                llvm::none_of(run.operations, is_a<OpKind::kGrad>) &&
+                                !run.entry.is_test();
   llvm::DenseSet<ScopeId> reported_loops;
   for (const ModelCall& call : reporter.facts().model_calls()) {
-    reporter.remark(call.site, judge(reporter, call, reported_loops));
+    reporter.remark(call.site, judge(reporter, call, only_runs_models, reported_loops));
   }
 }
 

@@ -54,3 +54,17 @@ void check_that_it_learns() {
 //--- d_main.cpp
 void check_that_it_learns();
 int main() { check_that_it_learns(); }
+//--- e_sizes.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::LSTM net(torch::nn::LSTMOptions(28, 128));
+  net->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step) {
+    const auto scores = std::get<0>(net(torch::ones({8, 4, 28}, torch::kCUDA)));  // CHECK: e_sizes.cpp:[[@LINE]]:{{.*}} advice: {{.*}}autocast
+    const auto count = (scores > 0).sum().item<int64_t>();  // CHECK: e_sizes.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
+    const auto length = (scores > 1).sum().item<int64_t>();  // CHECK: e_sizes.cpp:[[@LINE]]:{{.*}} advice: {{.*}}'item'
+    const auto level = scores.mean().item<float>();  // CHECK: e_sizes.cpp:[[@LINE]]:{{.*}} warning: {{.*}}'item'
+    const auto slots = torch::zeros({count + 1}, torch::kCUDA) + torch::full({1}, level, torch::kCUDA);
+    (scores.narrow(0, 0, length).sum() + slots.sum()).backward();
+  }
+}

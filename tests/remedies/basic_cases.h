@@ -45,6 +45,17 @@ CASE(late_reads_see_each_value_as_it_was_in_order) {
   for (size_t i = 0; i < seen.size(); ++i) EXPECT(seen[i] == static_cast<float>(i + 1));
 }
 
+CASE(early_read_keeps_the_value_that_it_was_given) {
+  const Tensor weight = torch::ones({4}, test_device()).requires_grad_();
+  Tensor loss = (weight * 2).sum();
+  const trainlint::EarlyRead early_loss(loss);
+  loss.backward();
+  loss.detach().add_(1);
+  EXPECT(early_loss.get().is_cpu() && !early_loss.get().requires_grad());
+  EXPECT(early_loss.get().item<float>() == 8);
+  EXPECT(!trainlint::EarlyRead(Tensor()).get().defined());
+}
+
 CASE(autocast_nests_and_restores) {
   const at::DeviceType type = test_device().type();
   const Tensor a = torch::randn({8, 8}, test_device());

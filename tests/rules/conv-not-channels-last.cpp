@@ -95,3 +95,25 @@ int main() {
   net->to(torch::kCUDA);
   for (int i = 0; i < 9; ++i) net(torch::rand({8, 3, 64, 64}, torch::kCUDA)).sum().backward();
 }
+//--- c_first_layer_apart.cpp
+#include <torch/torch.h>
+
+struct Net : torch::nn::Module {
+  torch::Tensor forward(torch::Tensor x) {
+    for (int i = 0; i < 4; ++i) x = i == 0 ? stem(x) : block(x);
+    return x;
+  }
+  torch::nn::Conv2d stem = register_module("stem", torch::nn::Conv2d(3, 128, 3));
+  torch::nn::Conv2d block = register_module("block", torch::nn::Conv2d(128, 128, 3));
+};
+
+int main() {
+  Net net;
+  torch::nn::Linear head(8, 8);
+  net.to(torch::kCUDA);
+  head->to(torch::kCUDA);
+  for (int i = 0; i < 9; ++i) {
+    const auto maps = net.forward(torch::rand({8, 3, 16, 16}, torch::kCUDA));  // CHECK: c_first_layer_apart.cpp:[[@LINE]]:
+    head(maps).sum().backward();
+  }
+}

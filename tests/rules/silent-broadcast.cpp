@@ -19,3 +19,15 @@ int main(int argc, char**) {
   (guess * torch::ones({1})).mean();
   torch::mse_loss(net(torch::ones({1, 8})), torch::ones({1}));
 }
+//--- with_loader.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear net(784, 10);
+  const auto loader = torch::data::make_data_loader(
+      torch::data::datasets::MNIST("data").map(torch::data::transforms::Stack<>()), 64);
+  for (const auto& batch : *loader) {
+    const auto odds = net(batch.data.flatten(1)).softmax(1);
+    odds.argmax(1, true).eq(batch.target).sum();  // CHECK: with_loader.cpp:[[@LINE]]:{{.*}} error: {{.*}}[N, 1] and [N]
+    odds.argmax(1).eq(batch.target).sum();
+  }
+}

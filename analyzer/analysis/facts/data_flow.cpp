@@ -13,7 +13,7 @@ llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
   llvm::SmallVector<const Operation*, 2> uploads;
   const bool holds_host_data = factory.has(torch::kFromValues | torch::kUninitialized);
   if (!(factory.does(Work::kFactory) || factory.does(Work::kLike)) ||
-      factory.result.device != Device::kCpu || holds_host_data ||
+      factory.result.device != Device::kCpu || holds_host_data || factory.result.is_empty ||
       factory.computation().has_generator) {
     return uploads;
   }
@@ -63,6 +63,17 @@ bool feeds_only_norm(const Facts& facts, const Operation& layer) {
             user.layer() == torch::LayerKind::kInstanceNorm) &&
            facts.is_unconditional(user.scope, layer.scope);
   });
+}
+
+llvm::DenseSet<OpId> reads_of_sizes(const Facts& facts) {
+  llvm::DenseSet<OpId> reads;
+  for (const Operation& operation : facts.run().operations) {
+    const bool is_new = operation.does(Work::kFactory) || operation.does(Work::kLike);
+    if (is_new ? !operation.has(torch::kTakesValues) : operation.does(Work::kView))
+      reads.insert(operation.computation().read_by);
+  }
+  reads.erase(0);
+  return reads;
 }
 
 llvm::DenseSet<const ir::Function*> functions_on_host_data(const Facts& facts) {

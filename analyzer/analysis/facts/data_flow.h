@@ -20,6 +20,11 @@ bool is_graph_used(const Facts& facts, const ModelCall& call);
 /// Whether the result always goes to batch or instance norm, and nowhere else.
 bool feeds_only_norm(const Facts& facts, const Operation& layer);
 
+/// The reads whose number sizes a new tensor or bounds a view:
+///     const int64_t count = hits.sum().item<int64_t>();
+///     auto slots = torch::empty({count}, options);
+llvm::DenseSet<OpId> reads_of_sizes(const Facts& facts);
+
 /// The functions that take a host accessor of a tensor that might be on the GPU. That would crash,
 /// so what they are given is on the CPU after all.
 llvm::DenseSet<const ir::Function*> functions_on_host_data(const Facts& facts);

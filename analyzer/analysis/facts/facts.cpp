@@ -46,6 +46,7 @@ Facts::Facts(const Run& run) : run_(run), users_(run.operations.size()) {
   place_scopes();
   find_regular_training();
   find_steps();
+  find_training_in_steps();
   find_model_calls();
   give_roles();
   for (const Operation& operation : llvm::drop_begin(run_.operations)) {
@@ -169,6 +170,15 @@ void Facts::find_steps() {
   }
 }
 
+void Facts::find_training_in_steps() {
+  for (const Operation& operation : run_.operations) {
+    if (!is_backward_pass(operation)) continue;
+    for (ScopeId id = operation.scope; id > step_around(operation.scope); id = scope(id).parent) {
+      if (std::exchange(places_[id].trains_in_step, true)) break;
+    }
+  }
+}
+
 ScopeId Facts::batch_loop_of(const Operation& layer, ScopeId made_in, ObjectId model) const {
   const ScopeId step = step_around(layer.scope);
   const auto runs_no_batches = [&](ScopeId loop) {
@@ -208,10 +218,11 @@ void Facts::find_model_calls() {
       const CallScope& module = scope(call).call();
       entry->second = model_calls_.size();
       model_calls_.push_back({call != 0 ? scope(call).site : operation.site, made_in, module.module,
-                              module.in_eval_mode, module.takes_nchw, loop,
-                              runs_on_every_pass(operation, loop)});
+                              module.in_eval_mode, module.takes_nchw, loop});
     }
-    model_calls_[entry->second].layers.push_back(&operation);
+    ModelCall& made = model_calls_[entry->second];
+    made.is_regular = made.is_regular || runs_on_every_pass(operation, made.loop);
+    made.layers.push_back(&operation);
   }
   for (const ModelCall& call : model_calls_) {
     if (call.loop != 0) loop_at(call.loop).model_calls.push_back(call);
@@ -257,7 +268,8 @@ Frequency Facts::frequency(ScopeId inner, ScopeId loop) const {
     const Scope& guard = scope(id);
     const ScopeId left = guard.branch().leaves;
     // Where an interval guards all training, what runs with it runs on every step.
-    if (guard.reaches_backward && !places_[loop].trains_regularly && places_[inner].step == loop)
+    if (places_[id].trains_in_step && !places_[loop].trains_regularly &&
+        places_[inner].step == loop)
       continue;
     if (guard.is_rare()) return guard.branch().frequency;
     if (skips_training(guard)) return {Rate::kRarely, Reason::kSkipsTraining, guard.site};

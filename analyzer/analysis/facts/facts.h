@@ -100,6 +100,7 @@ class Facts {
     ScopeId step = 0;
     bool is_in_dataset = false;
     bool trains_regularly = false;  ///< For a loop: it has a backward pass that no interval guards.
+    bool trains_in_step = false;    ///< It holds a backward pass of `step`, not of a nested step.
   };
 
   /// Whether the branch is taken instead of the one that trains, as for validation.
@@ -111,6 +112,7 @@ class Facts {
                                       ObjectId model) const;
   [[nodiscard]] ScopeId step_of(const Operation& backward) const;
   void find_steps();
+  void find_training_in_steps();
   void find_model_calls();
   void give_roles();
   BatchLoop& loop_at(ScopeId scope);

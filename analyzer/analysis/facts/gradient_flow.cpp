@@ -88,6 +88,9 @@ const Operation* reduced_to_number(const Facts& facts, const Operation& source) 
 
 bool reads_decision(const Facts& facts, const Operation& read) {
   constexpr int kLongestChain = 32;
+  const auto draws = [&](OpId id) {
+    return facts.operation(id).has(torch::kRandom) && !facts.operation(id).does(Work::kLayer);
+  };
   bool is_drawn = false;
   const Operation* source = &facts.operation(read.input.origin);
   for (int length = 0; length < kLongestChain && source->op != nullptr; ++length) {
@@ -100,7 +103,7 @@ bool reads_decision(const Facts& facts, const Operation& read) {
     const auto* next = llvm::find_if(
         source->operands, [&](OpId id) { return facts.operation(id).result.is_activation; });
     if (next == source->operands.end()) return false;
-    is_drawn = is_drawn || (source->has(torch::kRandom) && !source->does(Work::kLayer));
+    is_drawn = is_drawn || draws(source->result.origin) || llvm::any_of(source->operands, draws);
     source = &facts.operation(*next);
   }
   return false;

@@ -17,9 +17,9 @@ bool has_only_layers_under(const BatchLoop& loop, uint32_t width) {
       const Computation& sizes = layer->computation();
       // The data gives the first layer its input.
       const uint32_t in = layer->input.is_activation ? sizes.in_size : 0;
-      if (!has_widths(layer->layer()) || sizes.out_size == 0 ||
-          std::max(in, sizes.out_size) >= width)
-        return false;
+      const bool is_sized =
+          has_widths(layer->layer()) || layer->layer() == torch::LayerKind::kRecurrent;
+      if (!is_sized || sizes.out_size == 0 || std::max(in, sizes.out_size) >= width) return false;
 
       has_layer = true;
     }

@@ -11,6 +11,6 @@ void note_transform(Context& context, ObjectId dataset, const ir::Type* transfor
 /// Adds to a stacked batch's data (part 0) or target what follows from one `example` of it. It
 /// must be called just before the loader is recorded.
 Tensor describe_batch(Context& context, const Object* dataset, int part, const Value& example,
-                      Tensor batch);
+                      Tensor batch, Dim count);
 
 }  // namespace trainlint::analysis

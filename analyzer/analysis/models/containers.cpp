@@ -183,8 +183,16 @@ Modelled has_key(Context& context, const Call& call) {
 Modelled is_empty(Context& context, const Call& call) {
   context.last_tested_container = call.receiver();
   // A buffer that is emptied again is no cache.
-  if (context.heap[call.receiver()].is_ever_emptied) return Scalar{};
-  return negation(holds_something(context, call.self.value));
+  const Object& list = context.heap[call.receiver()];
+  if (list.is_ever_emptied) return Scalar{};
+  Scalar test = negation(holds_something(context, call.self.value));
+  // A list that this pass has gathered is seldom empty:
+  //   for (auto& sample : samples) if (sample.has_boxes) boxes.push_back(sample.boxes);
+  //   if (boxes.empty()) return torch::zeros({0, 4});
+  const ScopeId loop = context.recorder.innermost_loop();
+  if (loop != 0 && list.born_in >= loop && list.is(ContainerKind::kSequence) && !list.items.empty())
+    test.rarity = {Reason::kNoData, true};
+  return test;
 }
 
 Modelled mapped_values(Context& context, const Call& call) {

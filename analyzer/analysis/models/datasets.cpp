@@ -111,12 +111,13 @@ Value make_data_loader(Context& context, const Call& call) {
     context.recorder.end_exploring();
     context.recorder.set_all(modes);
   }
+  const Dim count = Dim::named(context.recorder.new_symbol());
   const auto part = [&](int index) -> Value {
     const Value one = context.store.read(context.heap.elements(sample, Value::number(index)));
     // Only a transform can stack a struct of tensors.
     return one.is<Objects>() && dataset != nullptr && dataset->field(kTransformed) == 0
                ? one
-               : describe_batch(context, dataset, index, one, stacked(one));
+               : describe_batch(context, dataset, index, one, stacked(one), count);
   };
   const Object* custom = context.heap.first(sample);
   Value batch = sample;

@@ -120,10 +120,28 @@ Recognized small_chance(const Comparison& test) {
   return {{Reason::kSmallChance, true}};
 }
 
+///     if (boxes.size(0) == 0) {
+///       return torch::zeros({1});
+///     }
+Recognized size_is_zero(const Comparison& test) {
+  if (test.left.form != Form::kSize || test.right.constant != 0) return {};
+  return {{Reason::kNoData, true}};
+}
+
+///     if (boxes.numel() > 0) {
+///       loss += box_loss(boxes);
+///     } else ...
+Recognized size_is_positive(const Comparison& test) {
+  if (test.left.constant != 0 || test.right.form != Form::kSize) return {};
+  return {{Reason::kNoData, false}};
+}
+
 // The first that recognizes a comparison decides.
-constexpr std::array kEqualities = {remainder_equals, quotient_changes, rare_flag_equals, one_pass};
-constexpr std::array kOrderings = {elapsed_time, rare_flag_is_positive, remainder_is_small,
-                                   first_passes, last_passes,           small_chance};
+constexpr std::array kEqualities = {remainder_equals, quotient_changes, rare_flag_equals, one_pass,
+                                    size_is_zero};
+constexpr std::array kOrderings = {elapsed_time,    rare_flag_is_positive, remainder_is_small,
+                                   first_passes,    last_passes,           small_chance,
+                                   size_is_positive};
 
 Rarity recognize(llvm::ArrayRef<Recognizer> recognizers, const Comparison& test) {
   for (const Recognizer recognizer : recognizers) {

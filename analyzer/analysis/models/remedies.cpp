@@ -12,6 +12,7 @@ namespace trainlint::analysis {
 namespace {
 
 constexpr std::string_view kGraphed = "(graphed)";
+constexpr std::string_view kFetched = "(fetched)";
 
 Modelled graphed(Context& context, const Call& call) {
   const ObjectId id = context.heap.create(Record{});
@@ -78,6 +79,27 @@ Modelled run_later(Context& context, const Call& call) {
   return Value{};
 }
 
+Modelled fetch_early(Context& context, const Call& call) {
+  if (call.self.value.is<Objects>())
+    context.heap.field(call.receiver(), kFetched, fetch(context, call).value_or(Value{}));
+  return Value{};
+}
+
+/// It paces the loop, but what was queued after the fetch is still pending.
+Modelled get_fetched(Context& context, const Call& call) {
+  Queue queue = context.recorder.queue();
+  const bool was_pending = queue.is_pending();
+  wait_for_reads(context, call);
+  if (was_pending) {
+    queue.wait = context.recorder.queue().wait;
+    queue.wait_op = context.recorder.queue().wait_op;
+    queue.launch = queue.heavy_launch = context.recorder.tick();
+    context.recorder.set(Mode::kQueue, queue);
+  }
+  return call.self.value.is<Objects>() ? context.heap.read_field(call.receiver(), kFetched)
+                                       : Tensor{{.device = Device::kCpu}};
+}
+
 }  // namespace
 
 bool is_remedy(const ir::Unit& unit, const ir::Function& function) {
@@ -95,6 +117,8 @@ Modelled call_remedy(Context& context, FunctionRef function, const Value& self,
       {fused_step, "FusedOptimizer::step"},
       {unscale, "GradScaler::unscale_"},
       {scaled_step, "GradScaler::step"},
+      {fetch_early, "EarlyRead::(constructor)"},
+      {get_fetched, "EarlyRead::get"},
       {fetch, "LateReads::fetch"},
       {run_later, "LateReads::later"},
       {wait_for_reads, "LateReads::finish"},

@@ -56,6 +56,14 @@ Memory indexed_memory(Context& context, const Tensor& result, const Tensor& tens
           .loan = tensor.loan};
 }
 
+/// An index is never floating. Where paths disagree, the one that computed it last decides:
+///     if (boxes.size(0) == 0) return torch::zeros_like(scores);
+///     return scores > 0;
+bool is_mask(Context& context, const Tensor& index) {
+  const Tensor& computed = context.recorder.run().operations[index.origin].result;
+  return (is_whole(index.dtype) ? index : computed).dtype == Dtype::kBool;
+}
+
 Operation indexing_operation(Context& context, std::string_view name, const Tensor& tensor,
                              const Indices& indexing) {
   llvm::SmallVector<Tensor, 4> inputs = {tensor};
@@ -81,7 +89,7 @@ Operation indexing_operation(Context& context, std::string_view name, const Tens
       // A tensor of unknown origin that is indexed from the host most likely lives there.
       if (index.rank != 0 && tensor.device == Device::kUnknown)
         operation.result.device = Device::kCpu;
-    } else if (index.dtype == Dtype::kBool) {
+    } else if (is_mask(context, index)) {
       operation.wait = Wait::kMaskIndex;
     } else if (index.rank == 0 || name == "operator[]") {
       operation.wait = Wait::kScalarIndex;

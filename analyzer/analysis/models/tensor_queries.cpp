@@ -43,7 +43,7 @@ Modelled size(Context& context, const Call& call) {
 }
 
 Modelled rank(Context& context, const Call& call) {
-  return number_of(Dim::of(shape_in(context, call.self.value).rank));
+  return Scalar{.constant = Dim::of(shape_in(context, call.self.value).rank).constant()};
 }
 
 Value list_of_sizes(Context& context, const Value& tensor) {

@@ -14,6 +14,8 @@ std::string_view describe(Reason reason) {
       return "it depends on an atomic flag or a stop token, which carries a request";
     case Reason::kSmallChance:
       return "it needs a value below a small constant";
+    case Reason::kNoData:
+      return "it needs a tensor or a list of this pass to be empty";
     case Reason::kFreshStart:
       return "its branch restarts a count or an object, as the end of an episode does";
     case Reason::kResetsItsTest:

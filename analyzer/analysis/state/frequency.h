@@ -17,6 +17,7 @@ enum class Reason : uint8_t {
   kQueuedWork,
   kRequest,
   kSmallChance,
+  kNoData,
   kFreshStart,
   kResetsItsTest,
 

@@ -75,6 +75,18 @@ TEST(BuildHints, TakesTheCudaBranch) {
   EXPECT_EQ(hints.standard, 23U);
 }
 
+TEST(BuildHints, SwitchesAnOptionalLibTorchOn) {
+  const BuildHints hints = read_build_hints("CMakeLists.txt", R"(
+    if(USE_TORCH)
+      add_definitions(-DHAS_NETWORKS)
+    endif()
+    target_compile_definitions(app PRIVATE APP_WITH_LIBTORCH TORCH_EXTENSION_NAME=app NO_TORCH)
+    if(NOT Torch_FOUND)
+      add_definitions(-DFALLBACK)
+    endif())");
+  EXPECT_THAT(hints.gpu_macros, ElementsAre(Key("APP_WITH_LIBTORCH"), Key("HAS_NETWORKS")));
+}
+
 TEST(BuildHints, ReadsOtherBuildSystems) {
   EXPECT_THAT(read_build_hints("Makefile", "FLAGS += -DUSE_GPU -DDEBUG\n# -DOLD_GPU").gpu_macros,
               ElementsAre(Key("USE_GPU")));

@@ -10,6 +10,7 @@ add_library(trainlint_analysis STATIC
   facts/invariants.cpp
   facts/layout.cpp
   facts/optimizer_options.cpp
+  facts/overlap.cpp
   facts/parameter_loops.cpp
   facts/placement.cpp
   facts/pointers.cpp
@@ -18,6 +19,7 @@ add_library(trainlint_analysis STATIC
   facts/sizes.cpp
   facts/step_functions.cpp
   facts/timers.cpp
+  facts/training.cpp
   interpret/activations.cpp
   interpret/assignments.cpp
   interpret/branches.cpp

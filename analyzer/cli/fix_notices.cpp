@@ -4,6 +4,9 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <map>
+#include <set>
+
 #include "analyzer/fix/cautions.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/text.h"
@@ -59,9 +62,13 @@ void note_not_fixed(fix::Outcome& outcome, const Options& options) {
 
 void note_edits(fix::Outcome& outcome) {
   Report& report = outcome.report;
+  // Several findings may share one edit.
+  std::set<std::string> listed;
   for (const fix::MadeFix& made : outcome.patch.made) {
-    note(report, "{}: {} [{}]{}", lines_of(made.places, report), made.finding.fix.title,
-         made.finding.rule, made.is_follow_on ? " (follow-on)" : "");
+    const std::string edit =
+        fmt::format("{}: {} [{}]{}", lines_of(made.places, report), made.finding.fix.title,
+                    made.finding.rule, made.is_follow_on ? " (follow-on)" : "");
+    if (listed.insert(edit).second) report.notices.push_back(edit);
   }
   for (const std::string& path : outcome.new_files) {
     note(report, "{}: new file, which the fixes include", report.shown(path));

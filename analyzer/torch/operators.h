@@ -99,6 +99,7 @@ enum class ShapeRule : uint8_t {
   kAdaptivePool,
   kResized,
   kBatchNorm,
+  kRecurrent,
   kEmbedding,
   kLoss,
   kBroadcastLoss,

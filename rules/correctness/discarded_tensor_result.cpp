@@ -1,10 +1,25 @@
 #include "analyzer/analysis/facts/pointers.h"
+#include "rules/fixes/syntax.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
 namespace {
 
 bool is_discarded(const Operation& call) { return call.use == analysis::ResultUse::kDiscarded; }
+
+/// Whether the call is made to see if it throws:
+///     try { torch::linalg_cholesky(matrix); return true; } catch (...) { return false; }
+bool is_trial(const Site& call) {
+  const std::vector<const ir::Node*> path = fixes::path_to(call);
+  if (path.size() < 3 || path.end()[-3]->kind != ir::Kind::kTry ||
+      path.end()[-2] != path.end()[-3]->children.data())
+    return false;
+  const ir::Node& block = *path.end()[-2];
+  return std::all_of(call.node + 1, &block.children.back() + 1, [](const ir::Node& later) {
+    return (later.kind == ir::Kind::kReturn || later.kind == ir::Kind::kAssign) &&
+           (later.children.empty() || later.children.back().kind == ir::Kind::kNumber);
+  });
+}
 
 Silence judge(Reporter& reporter, const Operation& call) {
   const Facts& facts = reporter.facts();
@@ -20,6 +35,7 @@ Silence judge(Reporter& reporter, const Operation& call) {
     return "it may be meant as a warm-up or a benchmark";
   }
   if (call.layer() == LayerKind::kBatchNorm) return "it updates its statistics";
+  if (is_trial(call.site)) return "it is tried to see whether it throws";
   const Operation& source = facts.operation(call.input.origin);
   if (source.does(Work::kFactory) && source.site.statement == call.site.statement) {
     return "it moves a tensor that was made for the purpose, to test or warm up the device";

@@ -67,13 +67,16 @@ Silence judge(Reporter& reporter, const analysis::Guard& guard) {
     reporter.fix(name_guard, site);
     return kReported;
   }
+  if (site.node->has(ir::kStatic)) return "it lasts until its thread or the program ends";
   const std::vector<const ir::Node*> path = path_to(site);
   if (path.size() < 2 || site.node->has(ir::kMacro) || site.function->is_pattern)
     return "what it covers is not known";
   const ir::Node& block = *path[path.size() - 2];
   if (block.kind != Kind::kBlock || block.has(ir::kUnscoped)) return "what it covers is not known";
   const auto may_work = [&](const ir::Node& node) {
-    return may_work_on_tensors(moved_to(site, node));
+    const bool passes_it_on = node.kind == Kind::kLocal && node.slot() == site.node->slot() &&
+                              type_of(site).wrapper != ir::Wrapper::kNone;
+    return passes_it_on || may_work_on_tensors(moved_to(site, node));
   };
   const llvm::ArrayRef<ir::Node> covered(site.node + 1,
                                          block.children.data() + block.children.size());

@@ -6,21 +6,17 @@
 
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/analysis/facts/data_flow.h"
-#include "analyzer/ir/queries.h"
+#include "analyzer/analysis/facts/training.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
 namespace {
 
-bool follows_mode(const Facts& facts, const Operation& layer, analysis::ObjectId model) {
-  if (layer.layer() != LayerKind::kDropout && layer.layer() != LayerKind::kBatchNorm) return false;
+bool is_in_training_mode(const Facts& facts, const Operation& layer, analysis::ObjectId model) {
   const analysis::CallScope& call = facts.scope(layer.scope).call();
-  if (call.module != 0 && !call.callee)
-    return !call.in_eval_mode && facts.is_part_of(call.module, model);
-  const auto asks_for_mode = [](const ir::Node& node) {
-    return node.kind == ir::Kind::kMethodCall && node.name == "is_training";
-  };
-  return layer.site.node != nullptr && ir::contains(*layer.site.node, asks_for_mode);
+  const bool is_module = call.module != 0 && !call.callee;
+  return depends_on_mode(facts, layer) &&
+         (!is_module || (!call.in_eval_mode && facts.is_part_of(call.module, model)));
 }
 
 /// Whether the program looks at the result, as opposed to timing the call or asking for its sizes.
@@ -39,8 +35,9 @@ Silence judge(Reporter& reporter, const ModelCall& call,
   const analysis::Run& run = facts.run();
   if (call.model == 0 || call.in_eval_mode) return "it calls no module in training mode";
   if (facts.step_around(call.scope) != 0) return "it is part of a step";
-  const auto layer = llvm::find_if(
-      call.layers, [&](const Operation* one) { return follows_mode(facts, *one, call.model); });
+  const auto layer = llvm::find_if(call.layers, [&](const Operation* one) {
+    return is_in_training_mode(facts, *one, call.model);
+  });
   if (layer == call.layers.end() || std::ranges::none_of(call.layers, &Operation::has_weights))
     return "it is no model with dropout or batch norm";
   // Scope 1 is the entry point's own.

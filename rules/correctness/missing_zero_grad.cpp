@@ -25,15 +25,19 @@ Silence judge(Reporter& reporter, const BatchLoop& step, const Operation& update
   if (model != 0 && facts.is_inside(facts.run().births[model].scope, step.scope)) {
     return "each pass builds a new model, which has no gradients yet";
   }
-  ScopeId outermost = step.scope;
-  while (const ScopeId outer = facts.scope(outermost).above.loop) outermost = outer;
+  const auto places_gradient = [&](const Operation& other) {
+    return other.name == "operator=" && other.result.role == analysis::TensorRole::kGradient &&
+           facts.operation(other.input.origin).does(Work::kView);
+  };
+  if (llvm::any_of(facts.run().operations, places_gradient))
+    return "the gradients are views of another tensor, which may be reset";
   const auto may_reset = [&](const Operation& other) {
     const bool resets = other.kind == OpKind::kZeroGrad &&
                         (other.subject() == 0 || other.subject() == update.subject() ||
                          (model != 0 && other.input.owner == model));
     return resets || (other.kind == OpKind::kUnread && other.has_weights);
   };
-  if (llvm::any_of(operations_in(facts, outermost), may_reset)) {
+  if (llvm::any_of(operations_in(facts, outermost_loop(facts, step.scope)), may_reset)) {
     return "the gradients are reset, or unread code may reset them";
   }
   Finding& finding = reporter.report(

@@ -16,9 +16,26 @@ bool is_made_to_broadcast(const Facts& facts, const Operation& operation, const 
   const bool adds_axis =
       source->op->shape == torch::ShapeRule::kNewAxis || source->detail.is<analysis::Indexing>();
   const bool is_of_same_vector =
-      source->input.origin != 0 &&
+      source->does(Work::kView) && source->input.origin != 0 &&
       source_of_shape(facts, source->input) == source_of_shape(facts, misfit.second);
   return is_of_same_vector || (adds_axis && source->site.statement == operation.site.statement);
+}
+
+/// Whether the square goes on to meet a true matrix, as for distances between all pairs:
+///     auto distances = column_of_norms + row_of_norms - 2 * x.mm(y.t());
+bool meets_matrix(const Facts& facts, const Operation& square) {
+  const auto is_matrix = [&](analysis::OpId id) {
+    const Operation* source = source_of_shape(facts, facts.operation(id).result);
+    return source->layer() == LayerKind::kProduct && source->result.rank == 2 &&
+           !source->result.size(0).is(1) && !source->result.size(1).is(1);
+  };
+  bool found = false;
+  facts.follow(square, [&](const Operation& user) {
+    const bool broadcasts = user.op != nullptr && user.op->shape == torch::ShapeRule::kBroadcast;
+    found = found || (broadcasts && llvm::any_of(user.operands, is_matrix));
+    return broadcasts;
+  });
+  return found;
 }
 
 Silence judge(Reporter& reporter, const Operation& operation, const Misfit& misfit) {
@@ -30,8 +47,12 @@ Silence judge(Reporter& reporter, const Operation& operation, const Misfit& misf
   const bool is_model_output = source != nullptr && source->layer() == LayerKind::kLinear;
   const bool are_equally_long = rows.is_known() && rows == misfit.second.size(0);
   if (misfit.first.rank != 2 && !is_loss) return "the column may be a single number";
-  if (!are_equally_long && !is_loss && !is_model_output)
+  // Beside a batch of any size, a vector of a fixed size lists something else, such as quantiles.
+  const bool may_list_samples =
+      is_model_output && (rows.constant() || !misfit.second.size(0).constant());
+  if (!are_equally_long && !is_loss && !may_list_samples)
     return "the two are not known to be equally long";
+  if (meets_matrix(facts, operation)) return "it is combined with a matrix of all pairs";
   const Operation* reduction = is_loss ? &operation : reduced_to_number(facts, operation);
   if (reduction == nullptr) return "the result is not reduced to one number";
   if (misfit.first.rank != 2 && !misfit.second.size(0).constant())

@@ -1,4 +1,5 @@
 #include "analyzer/analysis/facts/precision.h"
+#include "analyzer/analysis/facts/training.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -33,7 +34,8 @@ Silence judge(Reporter& reporter, const BatchLoop& step) {
   const Facts& facts = reporter.facts();
   const auto uses_old_weights = [&](const Operation& layer) {
     return is_tensor_core_layer(facts, layer) && layer.modes.autocast && layer.modes.stale_cache &&
-           layer.weights.needs_grad && !layer.weights.is_unread && is_cached(facts, layer);
+           layer.weights.needs_grad && !layer.weights.is_unread && is_cached(facts, layer) &&
+           may_update(facts, step, layer.weights.owner);
   };
   const ModelCall* call = step.first_call_with(uses_old_weights);
   if (call == nullptr) return "no layer runs under autocast with casts from before an update";

@@ -1,16 +1,15 @@
 #include <algorithm>
 
+#include "analyzer/analysis/facts/training.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
 namespace {
 
-bool depends_on_mode(const Operation* layer) {
-  return layer->result.needs_grad &&
-         (layer->layer() == LayerKind::kDropout || layer->layer() == LayerKind::kBatchNorm);
-}
-
 Silence judge(Reporter& reporter, const BatchLoop& step) {
+  const auto is_changed_by_mode = [&](const Operation* layer) {
+    return layer->result.needs_grad && depends_on_mode(reporter.facts(), *layer);
+  };
   const auto call = llvm::find_if(step.model_calls, [&](const ModelCall& candidate) {
     const auto updates_it = [&](const Operation* update) {
       return update->input.owner == candidate.model;
@@ -19,7 +18,7 @@ Silence judge(Reporter& reporter, const BatchLoop& step) {
     const auto trains_it = [&](const ModelCall& other) {
       return other.model == candidate.model && !other.in_eval_mode;
     };
-    return candidate.in_eval_mode && llvm::any_of(candidate.layers, depends_on_mode) &&
+    return candidate.in_eval_mode && llvm::any_of(candidate.layers, is_changed_by_mode) &&
            llvm::none_of(step.model_calls, trains_it) &&
            std::ranges::any_of(step.all(OpKind::kUpdate), updates_it);
   });

@@ -33,10 +33,10 @@ void require_no_write_through_blob(const analysis::Facts& facts, const Site& blo
   withhold_at("the buffer may be used again, and be filled only then",
               find_in_function(blob, [&](const Site& use) { return may_reach_buffer(use, blob); }));
   for (const analysis::Operation& made : facts.run().operations) {
-    if (made.site.node == blob.node) {
-      withhold_at("the tensor is written to, which a copy would keep from the buffer",
-                  write_through(facts, made));
-    }
+    if (made.site.node != blob.node) continue;
+    if (made.result.needs_grad) withhold("a copy would be no leaf, and get no gradient", blob);
+    withhold_at("the tensor is written to, which a copy would keep from the buffer",
+                write_through(facts, made));
   }
 }
 
@@ -51,7 +51,7 @@ Site write_through(const analysis::Facts& facts, const analysis::Operation& sour
     if (!is_alias(copies_into ? user.operands.back() : user.input.origin) &&
         llvm::any_of(user.operands, is_alias))
       return false;
-    if (user.is_in_place) write = user.site;
+    if (user.is_in_place || torch::is_out_form(user.name)) write = user.site;
     if (!user.does(torch::Work::kView) && !user.does(torch::Work::kCopy)) return false;
     aliases.insert(user.result.origin);
     return user.name != "clone";

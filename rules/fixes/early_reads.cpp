@@ -9,7 +9,6 @@
 #include "analyzer/torch/name_table.h"
 #include "rules/fixes/aliasing.h"
 #include "rules/fixes/hazards.h"
-#include "rules/fixes/late_reads.h"
 
 namespace trainlint::rules::fixes {
 namespace {
@@ -82,20 +81,24 @@ bool has_own_memory(const Operation& source) {
 }
 
 /// The text cannot show what happens to the elements through another tensor.
-void require_same_value(const Facts& facts, const Operation& read, Stretch stretch) {
+void require_same_value(const Facts& facts, const BatchLoop& step, const Operation& read,
+                        Stretch stretch) {
   const Operation& source = facts.operation(read.input.origin);
   const auto is_shared = [&](const analysis::Confluence& met) {
     return met.kept == read.input.origin && !has_own_memory(facts.operation(met.lost));
   };
-  if (!has_own_memory(source) || read.input.is_carried || read.input.is_unread ||
+  const bool is_of_this_step = read.input.role == analysis::TensorRole::kData &&
+                               !read.input.is_carried && facts.is_inside(source.scope, step.scope);
+  if (!has_own_memory(source) || !is_of_this_step || read.input.is_unread ||
       llvm::any_of(facts.run().confluences, is_shared) ||
       runs_in(facts, source, read.site, stretch)) {
     withhold("the value may change before it is read", read.site);
   }
   withhold_at("the value is changed in place", write_through(facts, source));
   for (const analysis::OpId id : facts.users(source)) {
-    if (facts.operation(id).kind == OpKind::kUnread)
-      withhold("unread code is given the value", facts.operation(id).site);
+    const Operation& user = facts.operation(id);
+    if (user.kind == OpKind::kUnread || user.kind == OpKind::kUpdate)
+      withhold("unread code or an optimizer is given the value", user.site);
   }
 }
 
@@ -134,7 +137,7 @@ void read_early(Editor& editor, const BatchLoop& step, const Operation& read) {
       if (!calls_on(*variable.node, node, "item") || (node.has(ir::kMacro) && &node != site.node))
         return;
       for (const Operation& same : facts.run().operations) {
-        if (same.site.node == &node) require_same_value(facts, same, stretch);
+        if (same.site.node == &node) require_same_value(facts, step, same, stretch);
       }
       editor.replace(moved_to(site, node.children[0]), name + ".get()");
     });

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "analyzer/analysis/facts/overlap.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -95,6 +96,25 @@ void require_no_hidden_tensor_code(Editor& editor, const Site& site) {
   }
 }
 
+void require_no_race(const analysis::Facts& facts, const analysis::BatchLoop& step) {
+  if (const std::optional<analysis::Race> race = race_without_waits(facts, step))
+    withhold(race->reason, race->site);
+}
+
+void require_nothing_to_rely_on_waits(const analysis::Facts& facts,
+                                      const analysis::BatchLoop& step) {
+  require_no_race(facts, step);
+  for (const analysis::Duration& duration : llvm::drop_begin(facts.run().durations)) {
+    const analysis::Reading& start = facts.run().readings[duration.start];
+    const analysis::Reading& stop = facts.run().readings[duration.stop];
+    if (!start.is_from_earlier_pass && facts.is_inside(start.scope, step.scope) &&
+        facts.runs_on_every_pass(facts.operation(stop.queue.wait_op), step.scope) &&
+        stop.queue.wait > start.tick) {
+      withhold("a timer relies on the wait", stop.site);
+    }
+  }
+}
+
 bool holds_tensors(const ir::Unit& unit, const ir::Type& type) {
   return type.kind == ir::TypeKind::kTensor || llvm::any_of(type.arguments, [&](ir::TypeId part) {
            return holds_tensors(unit, unit.types[part]);
@@ -124,11 +144,16 @@ Site find_other_name(const Site& variable) {
   const auto is_it = [&](const ir::Node& node) {
     return node.kind == Kind::kLocal && node.slot() == variable.node->slot();
   };
+  const auto refers = [&](const ir::Node& node) {
+    return node.kind == Kind::kCall && torch::is_one_of(node.name, "std::tie std::ref std::cref") &&
+           ir::contains(node, is_it);
+  };
   return find_in_function(variable, [&](const Site& site) {
     const ir::Node& node = *site.node;
-    const bool may_alias = (node.kind == Kind::kLambda && !lies_in(variable, site)) ||
-                           (node.kind == Kind::kUnary && node.name == "&") ||
-                           (node.kind == Kind::kDeclare && type_of(site).is_reference);
+    const bool may_alias =
+        (node.kind == Kind::kLambda && !lies_in(variable, site)) ||
+        (node.kind == Kind::kUnary && node.name == "&") ||
+        (node.kind == Kind::kDeclare && (type_of(site).is_reference || ir::contains(node, refers)));
     return may_alias && ir::contains(node, is_it);
   });
 }

@@ -23,6 +23,13 @@ void require_no_hidden_code(Editor& editor, const Site& site);
 /// logging does. In another build that is a use.
 void require_no_use_in_idle_macro(Editor& editor, const Site& code, llvm::StringRef name);
 
+/// Withholds a fix that takes a wait out of the step, if the host could then race with the GPU.
+void require_no_race(const analysis::Facts& facts, const analysis::BatchLoop& step);
+
+/// The same, and also if a timer is true only because of the wait.
+void require_nothing_to_rely_on_waits(const analysis::Facts& facts,
+                                      const analysis::BatchLoop& step);
+
 bool holds_tensors(const ir::Unit& unit, const ir::Type& type);
 
 /// The first node of the site's function that passes the test; it has no node if there is none.

@@ -258,35 +258,6 @@ void plan_and_write(Editor& editor, const BatchLoop& step, const Operation& read
 
 }  // namespace
 
-void require_nothing_to_rely_on_waits(const Facts& facts, const BatchLoop& step) {
-  const Site& loop = facts.scope(step.scope).site;
-  if (facts.run().uses_streams) withhold("another stream may rely on the wait", loop);
-  bool is_uploading = false;
-  for (const Operation* operation : step.operations) {
-    if (operation->wait != analysis::Wait::kNone) continue;
-    if (operation->kind == OpKind::kDownload)
-      withhold("a copy that does not block may rely on the wait", operation->site);
-    is_uploading = is_uploading || operation->kind == OpKind::kUpload;
-  }
-  for (const Operation* operation : step.operations) {
-    const bool fills = operation->kind == OpKind::kRawAccess || operation->is_in_place;
-    const bool is_pinned = operation->input.pinning == analysis::Pinning::kPinned ||
-                           operation->result.pinning == analysis::Pinning::kPinned;
-    if (is_uploading && fills && is_pinned) {
-      withhold("the host fills a buffer that an upload may still be reading", operation->site);
-    }
-  }
-  for (const analysis::Duration& duration : llvm::drop_begin(facts.run().durations)) {
-    const analysis::Reading& start = facts.run().readings[duration.start];
-    const analysis::Reading& stop = facts.run().readings[duration.stop];
-    if (!start.is_from_earlier_pass && facts.is_inside(start.scope, step.scope) &&
-        facts.runs_on_every_pass(facts.operation(stop.queue.wait_op), step.scope) &&
-        stop.queue.wait > start.tick) {
-      withhold("a timer relies on the wait", stop.site);
-    }
-  }
-}
-
 void read_late(Editor& editor, const BatchLoop& step, const Operation& read,
                llvm::function_ref<bool(const Operation&)> has_other_fix) {
   const Facts& facts = editor.facts();

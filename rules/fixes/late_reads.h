@@ -9,10 +9,6 @@ namespace trainlint::rules::fixes {
 /// `item`, or a copy to the host that only `item` reads.
 bool is_read_of_number(const analysis::Facts& facts, const analysis::Operation& wait);
 
-/// A wait also keeps the host from running ahead, which other code may count on.
-void require_nothing_to_rely_on_waits(const analysis::Facts& facts,
-                                      const analysis::BatchLoop& step);
-
 /// Lets the statement that reads a value back run once that value has arrived. All of the loop's
 /// reads that allow it are taken along, apart from those that `has_other_fix`.
 void read_late(Editor& editor, const analysis::BatchLoop& step, const analysis::Operation& read,

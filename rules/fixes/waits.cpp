@@ -140,6 +140,7 @@ void sum_on_device(Editor& editor, const BatchLoop& step, const Operation& item)
     withhold("part of the loop was not read, and may use the sum", loop.site);
   }
 
+  require_no_race(facts, step);
   require_one_way_out(editor, loop, *variable.node);
   if (type_of(item.site).kind == TypeKind::kInteger && !is_whole(item.input.dtype)) {
     withhold("each value may be rounded as it is read", item.site);
@@ -170,6 +171,7 @@ void clip_without_waiting(Editor& editor, const BatchLoop& step, const Operation
   }
   // The fix would hide that fault from clip-before-unscale.
   if (has_scaled_gradients(step, clip)) withhold("the gradients may still be scaled", site);
+  require_no_race(editor.facts(), step);
   const Site parameters = moved_to(site, site.node->children.front());
   if (type_of(parameters).kind == ir::TypeKind::kTensor) editor.wrap(parameters, "{", "}");
   editor.rename(site, "trainlint::clip_grad_norm_");

@@ -44,6 +44,23 @@ void require_converted_input_to_reach_conv(const Facts& facts, const ModelCall& 
   }
 }
 
+/// The model would be given a copy, so its caller would no longer see the change.
+void require_input_unchanged(const Facts& facts, const ModelCall& call) {
+  const analysis::Operations own = operations_in(facts, call);
+  for (const Operation& write : own) {
+    const analysis::Tensor* target = &write.input;
+    if (!write.is_in_place || target->role != analysis::TensorRole::kData) continue;
+    while (facts.operation(target->origin).tick >= own.front().tick &&
+           facts.operation(target->origin).does(Work::kView)) {
+      target = &facts.operation(target->origin).input;
+    }
+    const bool is_given = target->origin != 0
+                              ? facts.operation(target->origin).tick < own.front().tick
+                              : !target->is_activation;
+    if (is_given) withhold("the model changes its input in place", write.site);
+  }
+}
+
 void make_reshape(Editor& editor, const Site& view) {
   const llvm::ArrayRef<ir::Node> arguments = arguments_of(*view.node);
   if (arguments.size() != 1 || type_of(moved_to(view, arguments[0])).kind == ir::TypeKind::kDtype) {
@@ -135,6 +152,7 @@ void convert_input(Editor& editor, const ModelCall& call) {
 void convert_to_channels_last(Editor& editor, const std::vector<const ModelCall*>& calls) {
   editor.describe("Convert the model's input to channels-last", Changes::kRounding);
   for (const ModelCall* call : calls_at_same_sites(editor.facts(), calls)) {
+    require_input_unchanged(editor.facts(), *call);
     prepare_users(editor, *call);
   }
   for (const ModelCall* call : calls) {

@@ -52,6 +52,10 @@ Silence judge(Reporter& reporter, const Access& access, const PointerUse& use,
   if (use.is_given_strides || asks_for_strides(access, use)) return "the code uses the strides";
   if (access.tensor.strides == analysis::Strides::kGapped && copies_from_offset(access, use))
     return "it copies a part at an offset, which may allow for the gaps";
+  if (access.tensor.strides == analysis::Strides::kPermuted &&
+      use.kind == PointerUse::Kind::kCopy &&
+      torch::is_one_of(torch::leaf_of(use.site.node->name), "memset fill_n accumulate"))
+    return "the order of the elements does not matter to it";
   // A library such as BLAS may be told that the matrix is transposed.
   if (use.kind == PointerUse::Kind::kHandOver && access.tensor.rank == 2 &&
       access.tensor.strides == analysis::Strides::kPermuted) {

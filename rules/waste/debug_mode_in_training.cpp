@@ -7,6 +7,7 @@ Silence judge(Reporter& reporter, const BatchLoop& step, const Operation& backwa
   const Facts& facts = reporter.facts();
   const Operation& setter = facts.operation(backward.modes.anomaly_mode);
   if (setter.kind != OpKind::kAnomalyMode) return "anomaly detection is off";
+  if (!facts.runs_on_every_pass(backward, step.scope)) return kNotEveryPass;
   if (!facts.is_unconditional(setter.scope, backward.scope)) {
     return "anomaly detection is behind a condition";
   }

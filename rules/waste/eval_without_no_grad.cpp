@@ -39,6 +39,15 @@ void add_no_grad_guard(Editor& editor, const ModelCall& call) {
   editor.surround(first, fmt::format("const torch::NoGradGuard {};", name), "");
 }
 
+bool feeds_loss(const Facts& facts, const ModelCall& call) {
+  bool found = false;
+  facts.follow(*call.layers.back(), [&](const Operation& user) {
+    found = found || user.layer() == LayerKind::kLoss;
+    return user.result.needs_grad;
+  });
+  return found;
+}
+
 Silence judge(Reporter& reporter, const ModelCall& call, bool only_runs_models,
               llvm::DenseSet<ScopeId>& reported_loops) {
   const Facts& facts = reporter.facts();
@@ -63,6 +72,11 @@ Silence judge(Reporter& reporter, const ModelCall& call, bool only_runs_models,
     return "an unseen caller may train by its result";
   if (!call.in_eval_mode && entry.is_library && call.layers.back()->result.is_unread)
     return "unread code is given the model";
+  const analysis::Tensor& input = call.layers.front()->input;
+  if (is_script && input.role == analysis::TensorRole::kParameter && input.owner == 0)
+    return "its input asks for a gradient, which the script may compute";
+  if (!call.in_eval_mode && entry.is_library && !returns_nothing && feeds_loss(facts, call))
+    return "it computes a loss, by which an unseen caller may train";
   const auto builds_graph = [](const Operation* layer) {
     return layer->has_weights && layer->result.needs_grad;
   };

@@ -10,7 +10,7 @@
 // CHECK:      return early_loss.get().item<float>();
 // CHECK-LABEL: void left_alone(
 // CHECK-NOT:  Early
-// CHECK-COUNT-5: not fixed:
+// CHECK-COUNT-6: not fixed:
 
 //--- main.cpp
 #include "training.h"
@@ -58,9 +58,11 @@ void halve(Tensor& value) { value = value / 2; }
 void left_alone() {
   nn::Linear model(32, 1);
   auto optimizer = prepare(model);
+  const Tensor learned = (torch::ones({}, best_device()) * 2).requires_grad_();
+  optimizer.param_groups()[0].params().push_back(learned);
   Meter meter;
-  while (meter.count < 25) {
-    const Tensor loss = model(features()).mean();
+  while (meter.count < 30) {
+    const Tensor loss = model(features()).mean() * learned;
     const Tensor bias = model->bias.detach();
     Tensor rebound = loss * 2, written = loss * 3, captured = loss * 4;
     Tensor alias = written.detach();
@@ -73,6 +75,7 @@ void left_alone() {
     alias.add_(1);
     if (meter.count < 0) reset();
     meter.add(bias.item<float>());
+    meter.add(learned.item<float>());
     meter.add(rebound.item<float>());
     meter.add(written.item<float>());
     meter.add(captured.item<float>());

@@ -79,7 +79,7 @@ void not_summed(double& outside) {
   const auto show = [&] { std::cout << captured; };
   for (int step = 0; step < 3; ++step) {
     const Tensor loss = model(features()).square().mean();
-    loss.backward();
+    update(optimizer, loss);
     std::cout << nn::utils::clip_grad_norm_(model->parameters(), 1.0) << shown;
     shown += loss.item<double>();
     rounded += loss.item<double>();

@@ -22,3 +22,19 @@ int main() {
   torch::binary_cross_entropy_with_logits(x, x);
   torch::binary_cross_entropy(x.cpu(), x.cpu());
 }
+//--- one_flag_for_both.cpp
+#include <ATen/autocast_mode.h>
+#include <torch/torch.h>
+int main(int count, char**) {
+  const bool use_amp = count > 1;
+  const auto scores = torch::ones({8}, torch::kCUDA);
+  at::autocast::set_enabled(use_amp);
+  const auto loss = use_amp ? torch::binary_cross_entropy_with_logits(scores, scores)
+                            : torch::binary_cross_entropy(scores.sigmoid(), scores);
+  at::autocast::set_enabled(false);
+  {
+    at::autocast::set_enabled(true);
+    const std::shared_ptr<void> guard(nullptr, [](void*) { at::autocast::set_enabled(false); });
+  }
+  torch::binary_cross_entropy(loss, loss);
+}

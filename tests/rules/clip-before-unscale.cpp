@@ -34,3 +34,13 @@ int main(int argc, char**) {
     unscale();
   }
 }
+//--- only_measured.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear model(8, 8);
+  for (int step = 0; step < 9; ++step) {
+    (model(torch::ones({8})).sum() * 1024).backward();
+    std::cout << torch::nn::utils::clip_grad_norm_(model->parameters(), std::numeric_limits<double>::infinity());
+    for (auto& weight : model->parameters()) weight.grad().div_(1024);
+  }
+}

@@ -113,7 +113,7 @@ int main() {
   net.to(torch::kCUDA);
   head->to(torch::kCUDA);
   for (int i = 0; i < 9; ++i) {
-    const auto maps = net.forward(torch::rand({8, 3, 16, 16}, torch::kCUDA));  // CHECK: c_first_layer_apart.cpp:[[@LINE]]:
+    const auto maps = net.forward(torch::rand({8, 3, 16, 16}, torch::kCUDA));  // CHECK: c_first_layer_apart.cpp:[[@LINE]]:{{.*}} warning:
     head(maps).sum().backward();
   }
 }

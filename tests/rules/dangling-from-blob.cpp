@@ -78,3 +78,20 @@ int main(int argc, char**) {
   }
   std::cout << torch::stack(rows) << fine;
 }
+//--- c_numbers.cpp
+#include <torch/torch.h>
+torch::Tensor label_of(int64_t label) { return torch::from_blob(&label, {1}, torch::kLong); }  // CHECK: c_numbers.cpp:[[@LINE]]:{{.*}} error:
+torch::data::Example<> example(int index) {
+  float value = index;
+  return {torch::ones({4}), torch::from_blob(&value, {1})};  // CHECK: c_numbers.cpp:[[@LINE]]:{{.*}} error:
+}
+torch::Tensor copied(float value) { return torch::from_blob(&value, {1}).clone(); }
+torch::Tensor of_the_callers(float& value) { return torch::from_blob(&value, {1}); }
+torch::Tensor lasting() {
+  static float value = 0;
+  return torch::from_blob(&value, {1});
+}
+float captured(float value) {
+  const auto wrap = [&] { return torch::from_blob(&value, {1}); };
+  return wrap().item<float>();
+}

@@ -29,3 +29,9 @@ int main(int argc, char**) {
   write_out(perhaps_grey.data_ptr<float>());
   with_strides(image[0].t());
 }
+//--- order_is_no_matter.cpp
+#include <torch/torch.h>
+int main() {
+  const auto columns = torch::ones({4, 6}).t();
+  std::memset(columns.data_ptr(), 0, columns.nbytes());
+}

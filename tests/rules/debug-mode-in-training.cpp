@@ -27,3 +27,16 @@ int main(int argc, char**) {
   if (argc > 1) torch::autograd::AnomalyMode::set_enabled(true);
   train();
 }
+//--- only_after_a_failure.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear model(8, 8);
+  for (int step = 0; step < 9; ++step) {
+    try {
+      model(torch::ones({8})).sum().backward();
+    } catch (const c10::Error&) {
+      const torch::autograd::DetectAnomalyGuard guard;
+      model(torch::ones({8})).sum().backward();
+    }
+  }
+}

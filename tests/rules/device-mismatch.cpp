@@ -45,3 +45,14 @@ int main() {
   torch::nn::Linear net(8, 8);
   net(torch::ones({2, 8}, torch::kCUDA));  // CHECK: c_model.cpp:[[@LINE]]:{{.*}} error: {{.*}}weights on the CPU
 }
+//--- with_class_weights.cpp
+#include <torch/torch.h>
+int main() {
+  const auto scores = torch::ones({4, 2}, torch::kCUDA);
+  const auto labels = scores.argmax(1);
+  const auto options = torch::nn::CrossEntropyLossOptions().weight(torch::tensor({1.F, 2.F}));
+  torch::nn::CrossEntropyLoss left(options), moved(options);
+  moved->to(torch::kCUDA);
+  moved(scores, labels);
+  left(scores, labels);  // CHECK: with_class_weights.cpp:[[@LINE]]:{{.*}} error:
+}

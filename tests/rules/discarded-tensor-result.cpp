@@ -23,3 +23,21 @@ int main() {
   batch().matmul(batch());
   nn::ReLU()(x);
 }
+//--- trials.cpp
+#include <torch/torch.h>
+bool is_positive_definite(const torch::Tensor& matrix) {
+  try {
+    torch::linalg_cholesky(matrix);
+    return true;
+  } catch (const c10::Error&) {
+    return false;
+  }
+}
+int main() {
+  const auto matrix = torch::eye(4);
+  try {
+    matrix.to(torch::kCUDA);  // CHECK: trials.cpp:[[@LINE]]:{{.*}} error:
+    return is_positive_definite(matrix);
+  } catch (const c10::Error&) {
+  }
+}

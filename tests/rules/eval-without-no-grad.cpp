@@ -35,3 +35,13 @@ int main() {
   for (auto& p : net->parameters()) p.set_requires_grad(false);
   validate(net);
 }
+//--- scripts.cpp
+#include <torch/script.h>
+torch::jit::Module model;
+extern "C" float predict(float* values) {
+  return model({torch::from_blob(values, {1, 4})}).toTensor().item<float>();  // CHECK: scripts.cpp:[[@LINE]]:{{.*}} warning:
+}
+torch::Tensor perceptual_loss(const torch::Tensor& image, const torch::Tensor& features) {
+  return torch::mse_loss(model.forward({image}).toTensor(), features);
+}
+void print_forces() { std::cout << model.forward({torch::ones({4, 3}).requires_grad_()}); }

@@ -25,3 +25,10 @@ int main() {
   double data[4] = {};
   either(data);
 }
+//--- raw_bytes.cpp
+#include <torch/torch.h>
+void wrap(std::vector<float>& values, std::vector<uint32_t>& pixels, int64_t count) {
+  std::cout << torch::from_blob(values.data(), {count * 4}, torch::kByte);
+  std::cout << torch::from_blob(pixels.data(), {count, count, 4}, torch::kByte);
+  std::cout << torch::from_blob(values.data(), {count}, torch::kByte);  // CHECK: raw_bytes.cpp:[[@LINE]]:{{.*}} error:
+}

@@ -29,3 +29,15 @@ int main() {
     scratch.clear();
   }
 }
+//--- tested_first.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear model(8, 8);
+  auto total = torch::zeros({});
+  for (int step = 0; step < 9; ++step) {
+    auto loss = model(torch::ones({8})).sum();
+    loss.backward();
+    if (loss.requires_grad()) loss = loss.detach();
+    total += loss;
+  }
+}

@@ -36,3 +36,10 @@ int main() {
   const Amp amp;
   net(torch::ones({2}));
 }
+//--- outliving.cpp
+#include <torch/torch.h>
+void switch_off_for_good() { static torch::NoGradGuard guard; }
+std::unique_ptr<torch::NoGradGuard> switch_off() {
+  auto guard = std::make_unique<torch::NoGradGuard>();
+  return guard;
+}

@@ -50,3 +50,12 @@ int main(int argc, char**) {
   if (argc > 9) reader = std::make_unique<HostReader>();
   std::cout << reader->read(torch::rand({16}, torch::kCUDA));
 }
+//--- row_of_accessor.cpp
+#include <torch/torch.h>
+void launch(float* row);
+int main() {
+  const auto table = torch::ones({4, 6}, torch::kCUDA);
+  auto rows = table.accessor<float, 2>();
+  launch(rows[1].data());
+  return rows[1][2] > 0;  // CHECK: row_of_accessor.cpp:[[@LINE]]:{{.*}} error:
+}

@@ -26,3 +26,17 @@ int main() {
   std::memcpy(shown.data, pixels.data_ptr(), 768);
   cv::Mat first_plane(8, 8, CV_32FC1, planes.data_ptr());
 }
+//--- one_channel.cpp
+#include <torch/torch.h>
+#include <opencv2/opencv.hpp>
+
+torch::Tensor of_grey(const cv::Mat& image) {
+  if (image.channels() != 1) throw std::invalid_argument("not grey");
+  return torch::from_blob(image.data, {image.channels(), image.rows, image.cols}, torch::kByte).clone();
+}
+
+torch::Tensor of_first_channel() {
+  cv::Mat image = cv::imread("photo.png");
+  cv::extractChannel(image, image, 0);
+  return torch::from_blob(image.data, {image.channels(), image.rows, image.cols}, torch::kByte).clone();
+}

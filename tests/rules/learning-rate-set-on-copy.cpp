@@ -31,3 +31,10 @@ int main() {
   written_back(optimizer);
   static_cast<SGDOptions&>(optimizer.param_groups()[0].options()).lr(0.2).momentum(0);
 }
+//--- through_iterator.cpp
+#include <torch/torch.h>
+int main() {
+  torch::optim::SGD optimizer({torch::ones({1})}, 0.1);
+  for (auto group = optimizer.param_groups().begin(); group != optimizer.param_groups().end(); ++group)
+    group->options().set_lr(0.01);
+}

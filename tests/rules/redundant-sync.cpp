@@ -72,3 +72,32 @@ int main() {
     cudaEventElapsedTime(&milliseconds, start, stop);
   }
 }
+//--- shared_memory.cpp
+#include <torch/torch.h>
+float* managed_memory();
+int main() {
+  torch::nn::Linear model(8, 8);
+  model->to(torch::kCUDA);
+  const auto staging = torch::empty({8}).pin_memory();
+  float* const values = staging.data_ptr<float>();
+  for (int step = 0; step < 9; ++step) {
+    values[1] = step;
+    model(staging.to(torch::kCUDA, /*non_blocking=*/true)).sum().backward();
+    torch::cuda::synchronize();
+  }
+  float* const managed = managed_memory();
+  const auto input = torch::from_blob(managed, {8}, torch::kCUDA);
+  for (int step = 0; step < 9; ++step) {
+    managed[1] = step;
+    model(input).sum().backward();
+    torch::cuda::synchronize();
+  }
+  for (int epoch = 0; epoch < 9; ++epoch) {
+    const auto snapshot = model->weight.to(torch::kCPU, /*non_blocking=*/true);
+    for (int step = 0; step < 9; ++step) {
+      model(torch::ones({8}, torch::kCUDA)).sum().backward();
+      torch::cuda::synchronize();
+    }
+    torch::save(snapshot, "weights.pt");
+  }
+}

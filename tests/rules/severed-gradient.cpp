@@ -24,3 +24,25 @@ int main() {
     optimizer.step();
   }
 }
+//--- new_leaves.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear model(8, 2);
+  const auto input = torch::ones({4, 8}), target = torch::ones({4, 2});
+  for (int step = 0; step < 9; ++step) {
+    const auto output = model(input);
+    const auto leaf = torch::from_blob(output.data_ptr<float>(), {4, 2}).clone().requires_grad_();
+    torch::mse_loss(leaf, target).backward();
+    output.backward(leaf.grad());
+  }
+  for (int step = 0; step < 9; ++step) {
+    const auto output = model(input);
+    const float top = output.max().item<float>();
+    ((output - top).exp().sum().log() + top).backward();
+  }
+  for (int step = 0; step < 9; ++step) {
+    const auto output = model(input);
+    const auto leaf = torch::from_blob(output.data_ptr<float>(), {4, 2}).clone().requires_grad_();  // CHECK: new_leaves.cpp:[[@LINE]]:{{.*}} error:
+    torch::mse_loss(leaf, target).backward();
+  }
+}

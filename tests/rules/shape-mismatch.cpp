@@ -62,3 +62,12 @@ int main(int argc, char**) {
   torch::cat({torch::empty({0}), x});
   const auto chosen = argc > 2 ? torch::conv2d(x, torch::ones({1, 1, 3, 3})) : x.relu();
 }
+//--- recurrent.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::LSTM both_ways(torch::nn::LSTMOptions(8, 16).bidirectional(true));
+  const auto [output, state] = both_ways(torch::ones({5, 2, 8}));
+  torch::nn::Linear(32, 2)(output);
+  torch::nn::Linear(16, 2)(std::get<0>(state));
+  torch::nn::Linear(16, 2)(output);  // CHECK: recurrent.cpp:[[@LINE]]:{{.*}} error:
+}

@@ -18,6 +18,9 @@ int main(int argc, char**) {
   (guess - target).square().sum(1);
   (guess * torch::ones({1})).mean();
   torch::mse_loss(net(torch::ones({1, 8})), torch::ones({1}));
+  (guess * torch::linspace(0, 1, 5)).mean();
+  const auto points = torch::ones({rows, 4});
+  (points.square().sum(1, true) + points.square().sum(1) - 2 * points.mm(points.t())).exp().mean();
 }
 //--- with_loader.cpp
 #include <torch/torch.h>
@@ -29,5 +32,6 @@ int main() {
     const auto odds = net(batch.data.flatten(1)).softmax(1);
     odds.argmax(1, true).eq(batch.target).sum();  // CHECK: with_loader.cpp:[[@LINE]]:{{.*}} error: {{.*}}[N, 1] and [N]
     odds.argmax(1).eq(batch.target).sum();
+    torch::mse_loss(torch::nn::Linear(784, 1)(batch.data.flatten(1)), batch.target);  // CHECK: with_loader.cpp:[[@LINE]]:{{.*}} error:
   }
 }

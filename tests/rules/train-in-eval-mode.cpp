@@ -34,3 +34,19 @@ int main() {
     net->eval();
   }
 }
+//--- mode_changes_nothing.cpp
+#include <torch/torch.h>
+struct Net : torch::nn::Module {
+  torch::Tensor forward(torch::Tensor x) { return torch::dropout(norm(x), 0.1, /*train=*/true); }
+  torch::nn::BatchNorm1d norm =
+      register_module("norm", torch::nn::BatchNorm1d(torch::nn::BatchNorm1dOptions(8).track_running_stats(false)));
+};
+int main() {
+  Net net;
+  torch::optim::SGD optimizer(net.parameters(), 0.1);
+  net.eval();
+  for (int step = 0; step < 9; ++step) {
+    net.forward(torch::ones({4, 8})).sum().backward();
+    optimizer.step();
+  }
+}

@@ -27,3 +27,17 @@ int main() {
   torch::optim::SGD optimizer(net.apart->parameters(), 0.1);
   for (int i = 0; i < 9; ++i) net.forward(torch::ones({8})).sum().backward();
 }
+//--- tuple.cpp
+#include <torch/torch.h>
+struct Net : torch::nn::Module {
+  Net() {
+    int count = 0;
+    std::apply([&](auto&... layer) { (register_module(std::to_string(count++), layer), ...); }, layers);
+  }
+  torch::Tensor forward(torch::Tensor x) { return std::get<0>(layers)(x); }
+  std::tuple<torch::nn::Linear, torch::nn::Linear> layers{torch::nn::Linear(8, 8), torch::nn::Linear(8, 8)};
+};
+int main() {
+  Net net;
+  for (int step = 0; step < 9; ++step) net.forward(torch::ones({8})).sum().backward();
+}

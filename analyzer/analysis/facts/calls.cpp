@@ -41,6 +41,11 @@ ScopeId call_around(const Facts& facts, ScopeId scope) {
   return scope;
 }
 
+ScopeId outermost_loop(const Facts& facts, ScopeId scope) {
+  while (const ScopeId outer = facts.scope(scope).above.loop) scope = outer;
+  return scope;
+}
+
 Site seen_from(const Facts& facts, ScopeId outer, const Site& site, ScopeId scope) {
   Site seen = site;
   for (; scope > outer; scope = facts.scope(scope).parent) {

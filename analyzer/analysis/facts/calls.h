@@ -20,6 +20,9 @@ Operations operations_in(const Facts& facts, const ModelCall& call);
 /// The call of a function that the scope is part of, or 0 in the entry point.
 ScopeId call_around(const Facts& facts, ScopeId scope);
 
+/// The outermost loop round the scope, or else the scope itself.
+ScopeId outermost_loop(const Facts& facts, ScopeId scope);
+
 /// A site as the function that holds `outer` sees it: the call there that leads to it, if any.
 Site seen_from(const Facts& facts, ScopeId outer, const Site& site, ScopeId scope);
 

@@ -36,7 +36,15 @@ const Operation* graph_cut_before(const Facts& facts, const Operation& rebuild) 
   const bool had_graph =
       read.input.needs_grad && read.input.is_activation && read.modes.grad && rebuild.modes.grad;
   const bool gives_number = read.has(torch::kReadsElement) || read.does(Work::kRawAccess);
-  return id != 0 && is_rebuild && !takes_only_sizes && had_graph && gives_number ? &read : nullptr;
+  if (id == 0 || !is_rebuild || takes_only_sizes || !had_graph || !gives_number) return nullptr;
+  // A shift that is taken off and added again needs no gradient:
+  //   const float top = x.max().item<float>();
+  //   auto loss = (x - top).exp().sum().log() + top;
+  const auto takes_it_off = [&](const Operation& other) {
+    return other.has(torch::kSubtracts) && other.computation().read_by == id;
+  };
+  return rebuild.has(torch::kAdds) && llvm::any_of(facts.run().operations, takes_it_off) ? nullptr
+                                                                                         : &read;
 }
 
 const Operation* backward_over_term(const Facts& facts, const Operation& term) {
@@ -49,9 +57,9 @@ const Operation* backward_over_term(const Facts& facts, const Operation& term) {
   facts.follow(term, [&](const Operation& user) {
     if (user.kind == OpKind::kBackward && backward == nullptr) backward = &user;
     const auto is_own = [&](OpId id) { return derived.contains(id); };
-    const bool meets_graph = user.has_weights || llvm::any_of(user.operands, [&](OpId id) {
-                               return !is_own(id) && has_graph(id);
-                             });
+    const bool meets_graph =
+        (user.has_weights && !is_own(user.weights.origin)) ||
+        llvm::any_of(user.operands, [&](OpId id) { return !is_own(id) && has_graph(id); });
     const bool has_unseen_operand =
         user.operands.size() < user.tensor_count && user.result.needs_grad;
     const bool is_mixed = llvm::any_of(user.operands, [&](OpId id) { return mixed.contains(id); });
@@ -68,7 +76,16 @@ const Operation* backward_over_term(const Facts& facts, const Operation& term) {
     if (joins_graph || is_mixed || is_stand_in) mixed.insert(user.result.origin);
     return true;
   });
-  return backward;
+  // The gradient of a new leaf may be handed on:
+  //   loss_of(leaf).backward();
+  //   output.backward(leaf.grad());
+  const auto hands_it_on = [&](const Operation& later) {
+    return later.kind == OpKind::kBackward && later.tick > backward->tick && later.input.is_scaled;
+  };
+  return backward != nullptr && !mixed.contains(backward->input.origin) &&
+                 llvm::any_of(facts.run().operations, hands_it_on)
+             ? nullptr
+             : backward;
 }
 
 const Operation* reduced_to_number(const Facts& facts, const Operation& source) {

@@ -34,7 +34,15 @@ class Tracer {
     const bool is_of_optimizer = source != nullptr
                                      ? is_from_optimizer(*source, depth)
                                      : type.name == "torch::optim::OptimizerParamGroup";
-    if (!is_of_optimizer || type.wrapper != ir::Wrapper::kNone || is_passed_on(*variable))
+    // An iterator or a `std::ref` is no copy.
+    const auto refers = [](const Node& part) {
+      return ir::is_call(part.kind) &&
+             torch::is_one_of(torch::leaf_of(part.name), "begin end rbegin data find_if ref");
+    };
+    const bool is_value = type.name.starts_with("torch::optim::") || source == nullptr ||
+                          !ir::contains(*source, refers);
+    if (!is_of_optimizer || !is_value || type.wrapper != ir::Wrapper::kNone ||
+        is_passed_on(*variable))
       return {};
     return {OptionsTarget::Kind::kCopy, {site_.unit, site_.function, variable, variable}};
   }

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "analyzer/analysis/facts/overlap.h"
+
 namespace trainlint::analysis {
 namespace {
 
@@ -99,8 +101,7 @@ bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& 
   const bool uploads_later = llvm::any_of(step.all(OpKind::kUpload), is_unwaited);
   const auto may_depend = [&](const Operation* other) {
     const bool is_shared = other->input.device != torch::Device::kCpu || uploads_later;
-    return (other->kind == OpKind::kDownload && is_unwaited(other)) ||
-           other->kind == OpKind::kUnread || (other->kind == OpKind::kRawAccess && is_shared);
+    return other->kind == OpKind::kUnread || (other->kind == OpKind::kRawAccess && is_shared);
   };
   // A reading early in the pass follows the previous pass's wait, which has no id.
   const auto follows_it = [&](const Reading& reading) {
@@ -109,7 +110,7 @@ bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& 
            (reading.queue.wait_op == wait.result.origin || reading.queue.wait_op == 0);
   };
   const auto is_in_step = [&](ScopeId scope) { return facts.is_inside(scope, step.scope); };
-  return facts.run().uses_streams || llvm::any_of(facts.run().other_timers, is_in_step) ||
+  return race_without_waits(facts, step) || llvm::any_of(facts.run().other_timers, is_in_step) ||
          llvm::any_of(step.operations, may_depend) ||
          llvm::any_of(facts.run().readings, follows_it);
 }

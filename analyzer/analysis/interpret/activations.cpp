@@ -6,6 +6,7 @@
 #include "analyzer/analysis/models/remedies.h"
 #include "analyzer/analysis/models/tensors.h"
 #include "analyzer/analysis/models/weights.h"
+#include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -188,6 +189,30 @@ Value Interpreter::activate(Frame frame, const ir::Node& body, llvm::ArrayRef<ir
   return result;
 }
 
+ObjectId Interpreter::buffer_of_number(const ir::Node& name) {
+  const ir::Type& type = type_of(name.type);
+  if (name.kind != ir::Kind::kLocal || !is_number(type.kind) || type.wrapper != ir::Wrapper::kNone)
+    return 0;
+  return frame_->addressed.emplace_back(&name, heap.create(Record{})).second;
+}
+
+void Interpreter::end_addressed_numbers(const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
+                                        const Value& returned) {
+  for (const auto& [name, buffer] : frame_->addressed) {
+    if (!buffers.is_lent(buffer)) continue;
+    const auto end_if_declared = [&](const ir::Node& node) {
+      if (node.kind != ir::Kind::kDeclare || node.slot() != name->slot() || node.has(ir::kStatic) ||
+          type_of(node.type).is_reference)
+        return;
+      recorder.site.statement = &node;
+      point_at(node);
+      buffers.end(buffer, returned);
+    };
+    llvm::for_each(parameters, end_if_declared);
+    ir::walk(body, end_if_declared);
+  }
+}
+
 Value Interpreter::run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
                             llvm::ArrayRef<Operand> arguments) {
   for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
@@ -224,6 +249,7 @@ Value Interpreter::run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> param
     point_at(parameter);
     buffers.end_variable(slot(parameter).front(), result);
   }
+  end_addressed_numbers(body, parameters, result);
   // Only a function that does nothing but fail is trusted never to return.
   if (frame_->has_branched) flow_ = Flow::kNormal;
   return result;

@@ -52,6 +52,9 @@ Operand Interpreter::assignment(const ir::Node& node) {
           node.children[1].children[0].name == node.children[0].name) {
         note_sum(target, source.value);
       }
+      // The variable may be a reference to a parameter's gradient.
+      if (!source.value.or_default<Tensor>().from_gradient)
+        note_write(*this, target.value.or_default<Tensor>());
       if (node.children[0].kind == Kind::kField) note_member_assigned(node, target, source.value);
       if (target.place.size() == 1 && target.value.is<Image>())
         buffers.end_variable(target.place.front(), source.value);

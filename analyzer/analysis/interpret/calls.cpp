@@ -248,8 +248,13 @@ Value Interpreter::call_closure(const Closure& closure, llvm::ArrayRef<Operand> 
                      .slots = closure.captured},
                     code.children[2], code.children[0].children, arguments, nullptr);
   }
-  if (code.has(ir::kLibrary))
+  if (code.has(ir::kLibrary)) {
+    const std::string_view owner = llvm::StringRef(code.name).rsplit("::").first;
+    if (!arguments.empty() && (torch::is_optimizer_class(owner) || torch::find_module(owner)))
+      return call_method(arguments.front().value, torch::leaf_of(code.name),
+                         arguments.drop_front());
     return call_library_function(*this, {code.name, {}, arguments, &code});
+  }
   const auto find = [&](llvm::ArrayRef<Operand> given) {
     FunctionRef found;
     in_frame({.unit = closure.code.unit}, [&] {

@@ -171,6 +171,9 @@ Operand Interpreter::element(const ir::Node& node, bool takes_address) {
   }
   if (takes_address && base.value.is<Pointer>()) return {base.value};
   if (base.value.or_default<Pointer>().access != 0) {
+    // A row of an accessor is only an address.
+    if (type_of(node.type).kind == ir::TypeKind::kClass && type_of(node.type).is_library)
+      return {base.value};
     note_pointer_use(*this, base.value,
                      {.kind = index.value.constant() == 0 ? PointerUse::Kind::kFirstElement
                                                           : PointerUse::Kind::kElement});
@@ -230,7 +233,8 @@ Operand Interpreter::unary(const ir::Node& node) {
   if (op == "&") {
     buffers.note_holder(inner.value, 0);
     const bool is_handle = inner.value.is<Objects>() || inner.place.empty();
-    return {is_handle ? inner.value : Pointer{inner.place}};
+    if (is_handle) return {inner.value};
+    return {Pointer{.target = inner.place, .buffer = buffer_of_number(node.children[0])}};
   }
   if (op == "delete") {
     destroy(inner.value);

@@ -47,6 +47,8 @@ class Interpreter final : private Context {
     Value self;
     Slots slots = Slots();
     std::vector<Owned> owned;
+    /// The uses of local numbers whose address was taken, each with what stands for its memory.
+    std::vector<std::pair<const ir::Node*, ObjectId>> addressed;
     JumpTarget* on_return = nullptr;
     JumpTarget* on_break = nullptr;
     JumpTarget* on_continue = nullptr;
@@ -174,6 +176,10 @@ class Interpreter final : private Context {
                  llvm::ArrayRef<Operand> arguments, const ir::Type* result);
   Value run_body(const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
                  llvm::ArrayRef<Operand> arguments);
+  /// 0 unless the expression names a local number.
+  ObjectId buffer_of_number(const ir::Node& name);
+  void end_addressed_numbers(const ir::Node& body, llvm::ArrayRef<ir::Node> parameters,
+                             const Value& returned);
   size_t context_key(const void* code, llvm::ArrayRef<Operand> arguments);
   Value reuse(const Summary& summary, llvm::ArrayRef<Operand> arguments);
   /// Whether a function that calls itself is thereby a training loop.

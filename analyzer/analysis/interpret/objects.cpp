@@ -51,6 +51,10 @@ Value Interpreter::construct(const ir::Type& type, llvm::ArrayRef<Operand> argum
                              const ir::Node* node) {
   const bool has_one = arguments.size() == 1;
   if (type.wrapper != Wrapper::kNone) {
+    // A deleter with nothing to delete makes a scope guard.
+    if (arguments.size() == 2 && !arguments[0].value.is<Objects>() &&
+        type.kind == TypeKind::kVoid && arguments[1].value.is<Objects>())
+      return make_exit_guard(*this, arguments[1].value);
     if (has_one && arguments[0].value.is<Null>()) return Null{};
     if (type.wrapper != Wrapper::kModuleHolder) {
       return arguments.empty() ? Null{} : adapt(arguments[0].value, type);

@@ -158,14 +158,17 @@ void Interpreter::declare(const ir::Node& node) {
   const Operand first_value = initial();
   bind(node, first_value);
   if (!type.is_reference) buffers.note_holder(first_value.value, slot(node).front());
+  // A `shared_ptr<void>` is made for its deleter.
+  const bool is_scope_guard = type.kind == ir::TypeKind::kVoid && !node.children.empty() &&
+                              node.children[0].kind == ir::Kind::kConstruct;
   const bool owns = !type.is_reference && first_value.place.empty() &&
-                    type.wrapper != ir::Wrapper::kPointer &&
+                    (type.wrapper != ir::Wrapper::kPointer || is_scope_guard) &&
                     type.wrapper != ir::Wrapper::kModuleHolder;
   const bool is_buffer =
       type.kind == ir::TypeKind::kSequence && !type.is_view && type.wrapper == ir::Wrapper::kNone &&
       llvm::all_of(first_value.value.objects(), [&](ObjectId id) { return id >= statement_start; });
-  if (owns &&
-      (is_buffer || type.kind == ir::TypeKind::kClass || type.kind == ir::TypeKind::kUnknown)) {
+  if (owns && (is_buffer || type.kind == ir::TypeKind::kClass ||
+               type.kind == ir::TypeKind::kUnknown || is_scope_guard)) {
     frame_->owned.push_back({slot(node).front(), &node, is_buffer});
   }
 }

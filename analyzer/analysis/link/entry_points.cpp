@@ -28,8 +28,9 @@ bool calls_model(const ir::Unit& unit, const ir::Node& node) {
   if (node.kind != Kind::kMethodCall) return false;
   const ir::Type& receiver = unit.types[node.children[0].type];
   return torch::is_one_of(node.name, "forward run_method") ||
-         (node.name == "operator()" && (receiver.wrapper == ir::Wrapper::kModuleHolder ||
-                                        receiver.name == "torch::jit::Method"));
+         (node.name == "operator()" &&
+          (receiver.wrapper == ir::Wrapper::kModuleHolder ||
+           torch::is_one_of(receiver.name, "torch::jit::Method torch::jit::Module")));
 }
 
 bool touches_memory(const ir::Type& type, const ir::Node& node) {

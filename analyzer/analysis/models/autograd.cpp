@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -10,13 +11,17 @@ namespace {
 
 constexpr std::string_view kAutogradContext = "torch::autograd::AutogradContext";
 
-/// Whether a clip's limit is far above the usual ones, or a product:
+/// Whether a clip's limit is far above the usual ones, endless, or a product:
 ///     (loss * scale).backward();
 ///     clip_grad_norm_(parameters, max_norm * scale);
 bool may_include_loss_scale(const Operand& limit) {
   constexpr double kLargestUsualLimit = 100;
-  const bool is_product = limit.node != nullptr && limit.node->name == "*";
-  return limit.value.constant() ? *limit.value.constant() > kLargestUsualLimit : is_product;
+  const bool is_large =
+      limit.node != nullptr && ir::contains(*limit.node, [](const ir::Node& part) {
+        return torch::is_one_of(torch::leaf_of(part.name),
+                                "* infinity max __builtin_inff __builtin_huge_val");
+      });
+  return limit.value.constant() ? *limit.value.constant() > kLargestUsualLimit : is_large;
 }
 
 Value apply_custom_function(Context& context, const Call& call) {

@@ -46,6 +46,8 @@ uint32_t record_construction(Context& context, ObjectId id) {
   const CellId bias = settings->field("bias");
   layer.has_bias = bias != 0 ? context.store.read(bias).constant() == 1
                              : settings->items.size() > 1 && settings->field("with_bias") == 0;
+  const CellId tracks = settings->field("track_running_stats");
+  layer.keeps_statistics = tracks == 0 || context.store.read(tracks).constant() == 1;
   for (size_t i = 0; i < layer.size_given_by.size(); ++i) {
     const double size = size_argument(context, id, i);
     const auto is_size = [&](const Operand& argument) { return argument.value.constant() == size; };

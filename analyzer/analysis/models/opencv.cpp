@@ -100,6 +100,12 @@ Modelled convert_colours(Context& context, const Call& call) {
   return Value{};
 }
 
+Modelled extract_channel(Context& context, const Call& call) {
+  if (call.arguments.size() > 1)
+    write_output(context, call.arguments[1], {1, source_of(call).element});
+  return Value{};
+}
+
 const Image& self_of(const Call& call) { return *call.self.value.as<Image>(); }
 
 Value pixels_of(Context& context, const Operand& matrix) {
@@ -192,6 +198,7 @@ Modelled call_opencv_function(Context& context, const Call& call) {
        "resize flip rotate transpose warpAffine warpPerspective copyMakeBorder GaussianBlur "
        "medianBlur blur"},
       {convert_colours, "cvtColor"},
+      {extract_channel, "extractChannel"},
       {yield_unknown, "imwrite imshow imencode rectangle circle line putText"},
   };
   const bool has_image =

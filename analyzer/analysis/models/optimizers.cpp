@@ -76,12 +76,23 @@ Bound tensors_of(Context& context, const Value& list, int depth) {
   return count;
 }
 
+std::optional<std::vector<ObjectId>> modules_of(Context& context, const Operand& list) {
+  const llvm::SmallVector<Tensor, 4> tensors = tensors_in(context, list);
+  std::vector<ObjectId> modules;
+  for (const Tensor& tensor : tensors) {
+    if (tensor.owner == 0 && tensor.origin == 0) return std::nullopt;
+    if (tensor.owner != 0) modules.push_back(tensor.owner);
+  }
+  return tensors.empty() || list.value.objects().size() > 1 ? std::nullopt : std::optional(modules);
+}
+
 }  // namespace
 
 void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand> arguments) {
   if (!context.heap[id].record && !arguments.empty()) {
     context.recorder.run().optimizers.push_back({id, torch::leaf_of(context.heap[id].library_class),
-                                                 tensors_of(context, arguments.front().value, 0)});
+                                                 tensors_of(context, arguments.front().value, 0),
+                                                 modules_of(context, arguments.front())});
   }
   context.heap.field(id, "(parameters)", arguments.empty() ? Value{} : arguments.front().value);
   Operation made =
@@ -96,6 +107,9 @@ void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand>
 
 Modelled call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
   if (call.name == "load") context.recorder.note(OpKind::kResetState, optimizer);
+  for (BuiltOptimizer& built : context.recorder.run().optimizers) {
+    if (built.object == optimizer && call.name == "add_param_group") built.modules.reset();
+  }
   if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
   Value parameters = context.heap.read_field(optimizer, "(parameters)");
   if (call.name == "parameters") return parameters;

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/conventions.h"
+#include "analyzer/analysis/models/autograd.h"
 #include "analyzer/analysis/models/tensors.h"
 #include "analyzer/ir/queries.h"
 
@@ -38,6 +39,34 @@ bool mentions(const ir::Node& root, std::string_view member) {
   return ir::contains(root, [&](const ir::Node& node) {
     return (node.kind == Kind::kField || node.kind == Kind::kMethodCall) && node.name == member;
   });
+}
+
+/// Whether the function may rule a matrix's type out before it gets here:
+///     if (image.channels() == 1) return wrap_gray(image);
+bool tests_matrix_type(const ir::Function* function) {
+  const auto asks_for_type = [](const ir::Node& node) {
+    return node.kind == Kind::kMethodCall && node.children.size() == 1 &&
+           torch::is_one_of(node.name, "channels depth type elemSize");
+  };
+  return function != nullptr && ir::contains(function->body, [&](const ir::Node& node) {
+           const bool tests =
+               node.kind == Kind::kSwitch ||
+               (node.kind == Kind::kBinary && torch::is_one_of(node.name, "== != < > <= >="));
+           return tests && llvm::any_of(node.children, asks_for_type);
+         });
+}
+
+/// Whether the sizes count the buffer's bytes, as for serializing or unpacking it:
+///     torch::from_blob(values.data(), {count * 4}, torch::kByte);
+///     torch::from_blob(packed_pixels.data(), {rows, columns, 4}, torch::kByte);
+bool counts_bytes(const Loan& loan, const ir::Node* sizes) {
+  const auto multiplies = [](const ir::Node& node) {
+    return node.kind == Kind::kBinary && node.name == "*";
+  };
+  return loan.in_tensor.bytes == 1 &&
+         ((loan.in_buffer.dtype == Dtype::kInteger &&
+           loan.shape.size(-1).is(loan.in_buffer.bytes)) ||
+          (loan.shape.rank == 1 && sizes != nullptr && ir::contains(*sizes, multiplies)));
 }
 
 /// The channels of an image that the sizes put before its rows and columns, or 0:
@@ -102,10 +131,14 @@ LoanId lend_buffer(Context& context, llvm::ArrayRef<Operand> operands, const Ten
   loan.in_tensor = loan.has_default_dtype ? Element{Dtype::kFloat, 4} : options.element();
   if (operands[0].node != nullptr) {
     const ir::Node& pointer = without_void_casts(context, *operands[0].node);
-    loan.in_buffer = image.element.is_known() ? image.element : element_of(context, pointer);
-    if (operands.size() > 1 && result.strides == Strides::kContiguous) {
-      loan.planar_channels = planar_channels(image, pointer, operands[1].node, result);
-    }
+    const bool is_tested = tests_matrix_type(loan.site.function);
+    const ir::Node* sizes = operands.size() > 1 ? operands[1].node : nullptr;
+    loan.in_buffer =
+        image.element.is_known() && !is_tested ? image.element : element_of(context, pointer);
+    if (counts_bytes(loan, sizes)) loan.in_buffer = {};
+    if (result.strides == Strides::kContiguous)
+      loan.planar_channels = planar_channels(image, pointer, sizes, result);
+    if (loan.planar_channels == 1 && is_tested) loan.planar_channels = 0;
   }
   // A deleter, or a lambda that holds the buffer, keeps it for as long as the tensor needs it.
   const bool is_kept =
@@ -119,6 +152,7 @@ LoanId lend_buffer(Context& context, llvm::ArrayRef<Operand> operands, const Ten
 
 Value access_memory(Context& context, const Call& call, const Tensor& tensor,
                     const torch::Operator& op) {
+  note_write(context, tensor);
   Operation operation = operation_on(context, call.name, {tensor});
   operation.kind = OpKind::kRawAccess;
   operation.op = &op;

@@ -104,11 +104,8 @@ Modelled call_runtime_function(Context& context, const Call& call) {
     case RuntimeCall::kSetDefaultDtype:
       recorder.run().default_dtype = options_in(call.arguments).dtype.value_or(Dtype::kUnknown);
       break;
-    case RuntimeCall::kMakeScopeExit: {
-      const ObjectId guard = context.heap.create(Record{});
-      context.heap.field(guard, kOnExit, call.argument(0));
-      return Value::object(guard);
-    }
+    case RuntimeCall::kMakeScopeExit:
+      return make_exit_guard(context, call.argument(0));
     case RuntimeCall::kBlockingCopy:
       note_pointers_handed(context, call, call.arguments);
       recorder.record({.kind = OpKind::kOther, .wait = Wait::kUnseen, .name = call.name},
@@ -173,6 +170,12 @@ void enter_guard(Context& context, ObjectId id, llvm::ArrayRef<Operand> argument
   }
   const Scalar flag{.constant = arguments.empty() ? 1 : arguments.front().value.constant()};
   context.recorder.set(Mode::kGrad, guard == torch::Guard::kGradMode ? flag : negation(flag));
+}
+
+Value make_exit_guard(Context& context, const Value& callable) {
+  const ObjectId guard = context.heap.create(Record{});
+  context.heap.field(guard, kOnExit, callable);
+  return Value::object(guard);
 }
 
 void leave_guard(Context& context, ObjectId id) {

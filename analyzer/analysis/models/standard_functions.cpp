@@ -5,6 +5,7 @@
 
 #include "analyzer/analysis/models/raw_memory.h"
 #include "analyzer/analysis/models/scalars.h"
+#include "analyzer/analysis/models/weights.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -102,6 +103,14 @@ Modelled invoke(Context& context, const Call& call) {
   return context.call_value(call.argument(0), call.arguments.drop_front());
 }
 
+/// The function may register each module of the tuple.
+Modelled apply_to_tuple(Context& context, const Call& call) {
+  for (const CellId cell : context.heap.elements(call.argument(1))) {
+    for (const ObjectId id : context.store.read(cell).objects()) look_after(context, id);
+  }
+  return std::nullopt;
+}
+
 Modelled call_once(Context& context, const Call& call) {
   if (call.arguments.size() < 2) return std::nullopt;
   if (call.argument(0).constant() == 1) return Value{};
@@ -185,6 +194,7 @@ Modelled call_standard_function(Context& context, const Call& call) {
       {exchange, "exchange"},
       {swap, "swap"},
       {invoke, "invoke"},
+      {apply_to_tuple, "apply"},
       {call_once, "call_once"},
       {async, "async"},
       {extreme<false>, "min"},

@@ -6,6 +6,7 @@
 #include "analyzer/analysis/models/autograd.h"
 #include "analyzer/analysis/models/tensor_results.h"
 #include "analyzer/analysis/models/tensors.h"
+#include "analyzer/analysis/models/weights.h"
 #include "analyzer/torch/name_table.h"
 
 namespace trainlint::analysis {
@@ -95,6 +96,27 @@ void note_mixed_devices(Context& context, const Operation& operation,
   note_mixed_devices(context, *on_cpu, *on_gpu);
 }
 
+/// A loss's class weights are among its options. A module takes them along when it is moved.
+void note_weights_left_behind(const Sizing& call, const Layer& layer) {
+  Context& context = call.context;
+  if (call.operation.layer() != LayerKind::kLoss || call.input().device != Device::kGpu ||
+      (call.is_module() && parameters_of(context, layer.module).device != Device::kCpu))
+    return;
+  for (const char* option : {"weight", "pos_weight"}) {
+    const Tensor weights =
+        current(context, call.argument({.option = option}).value_or(Value{}).or_default<Tensor>());
+    if (weights.device == Device::kCpu && weights.has_dimensions() && !weights.is_empty)
+      note_mixed_devices(context, weights, call.input());
+  }
+}
+
+/// Whether it sets every element, whatever that was.
+bool overwrites(const Operation& operation, llvm::ArrayRef<Operand> operands) {
+  return operation.is_in_place &&
+         (operation.has(torch::kFills) || operation.does(Work::kFactory) ||
+          (operation.has(torch::kMultiplies) && operands.back().value.constant() == 0));
+}
+
 Value package(Context& context, const torch::Operator& op, llvm::ArrayRef<Operand> operands,
               const ir::Type* type, const Tensor& result) {
   const ir::TypeKind kind = type != nullptr ? type->kind : ir::TypeKind::kUnknown;
@@ -105,6 +127,7 @@ Value package(Context& context, const torch::Operator& op, llvm::ArrayRef<Operan
                              !operands[1].value.is<Tensor>());
   if (with_indices || op.yields == Yields::kTuple || kind == ir::TypeKind::kTuple) {
     Tensor second = result;
+    if (op.layer == LayerKind::kRecurrent) second.set_shape({});
     if (with_indices)
       second = {Storage{.device = result.device, .dtype = Dtype::kInteger}, result.shape(),
                 Membership{}, Provenance{.origin = result.origin}};
@@ -248,11 +271,13 @@ Value apply_operator(Context& context, std::string_view name, llvm::ArrayRef<Ope
         std::max(operation.input.element_of, operands[2].value.as<Scalar>()->counter_of);
   }
   find_derived_weights(inputs, operation);
-  describe_result(Sizing(context, operands, inputs, operation, layer), operation);
+  const Sizing sizing(context, operands, inputs, operation, layer);
+  describe_result(sizing, operation);
+  note_weights_left_behind(sizing, layer);
   note_mixed_devices(context, operation, inputs);
   if (op.work == Work::kElementwise)
     operation.result.is_scaled = is_loss_scaling(operation, operands);
-  if (op.has(torch::kFills) && operation.is_in_place) note_write(context, operation.input);
+  if (overwrites(operation, operands)) note_write(context, operation.input);
   if (op.has(torch::kUnscales) && operands.size() > 1) note_overflow_flag(context, operands[1]);
   if (operation.wait == Wait::kNone) operation.wait = wait_of(context, operation, operands);
   if (operation.is_in_place && !inputs.empty()) describe_write(operation);

@@ -71,6 +71,11 @@ Modelled element_count(Context& context, const Call& call) {
   return Scalar{.constant = self_of(context, call).element_count(), .form = Form::kSize};
 }
 
+Modelled requires_grad(Context& context, const Call& call) {
+  const Tensor tensor = self_of(context, call);
+  return tensor.needs_grad && tensor.role == TensorRole::kData ? Value::number(1) : Scalar{};
+}
+
 Modelled is_contiguous(Context& context, const Call& call) {
   return call.arguments.empty() && is_scattered(self_of(context, call)) ? Value::number(0)
                                                                         : Scalar{};
@@ -93,8 +98,9 @@ Modelled query_tensor(Context& context, const Call& call) {
       {is_same_size, "is_same_size"},
       {element_count, "numel"},
       {is_contiguous, "is_contiguous"},
+      {requires_grad, "requires_grad"},
       {yield_number,
-       "stride nbytes element_size itemsize get_device requires_grad storage_offset use_count "
+       "stride nbytes element_size itemsize get_device storage_offset use_count "
        "is_pinned "
        "is_sparse is_leaf is_floating_point is_complex is_same is_mps is_meta is_inference "
        "is_quantized"},

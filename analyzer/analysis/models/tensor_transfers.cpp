@@ -140,6 +140,7 @@ Tensor convert(Context& context, const Call& call, const Tensor& source) {
 
 Value copy_into(Context& context, std::string_view name, const Tensor& target, const Tensor& source,
                 bool non_blocking) {
+  note_write(context, target);
   Operation operation = operation_on(context, name, {source, target});
   operation.kind = OpKind::kOther;
   operation.op = torch::find_operator("copy_");
@@ -157,7 +158,6 @@ Value copy_into(Context& context, std::string_view name, const Tensor& target, c
 }
 
 Tensor write_into_view(Context& context, const Tensor& view, const Operand& value) {
-  note_write(context, view);
   const auto* source = value.value.as<Tensor>();
   const Value written = source != nullptr ? copy_into(context, "operator=", current(context, view),
                                                       current(context, *source), false)

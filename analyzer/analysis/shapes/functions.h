@@ -45,5 +45,7 @@ Shape adaptive_pool(const Sizing& call);
 Shape resized(const Sizing& call);
 Shape batch_norm(const Sizing& call);
 Shape embedding(const Sizing& call);
+/// Of the output, and not of the hidden state beside it.
+Shape recurrent(const Sizing& call);
 
 }  // namespace trainlint::analysis::shapes

@@ -139,6 +139,22 @@ Shape batch_norm(const Sizing& call) {
   return call.reject(Misfit::Kind::kLayerInput, wanted);
 }
 
+Shape recurrent(const Sizing& call) {
+  if (!call.is_module()) return {};
+  const Dim in = size_given(call, {.option = "input_size", .item = 0});
+  if (call.input().size(-1).differs_from(in))
+    call.note(Misfit::Kind::kLayerInput, call.input(), {Storage{}, Shape{.from_end = {in}}});
+  const Size projected = call.integer({.option = "proj_size"}, 0);
+  const Size width =
+      projected == 0 ? call.integer({.option = "hidden_size", .item = 1}) : projected;
+  const Size is_two_way = call.integer({.option = "bidirectional"}, 0);
+  Shape result = call.input().shape();
+  result.from_end[0] = width && is_two_way
+                           ? Dim::of(static_cast<double>(*width * (*is_two_way != 0 ? 2 : 1)))
+                           : Dim();
+  return result.rank != 0 ? result : Shape{};
+}
+
 Shape embedding(const Sizing& call) {
   if (!call.is_module()) return {};
   const Dim width = size_given(call, {.option = "embedding_dim", .item = 1});

@@ -81,6 +81,8 @@ Shape by_rule(const Sizing& call) {
       return resized(call);
     case kBatchNorm:
       return batch_norm(call);
+    case kRecurrent:
+      return recurrent(call);
     case kEmbedding:
       return embedding(call);
     case kLoss:

@@ -30,6 +30,11 @@ class Buffers {
   /// Notes that nothing holds the buffer beyond the current statement.
   void note_temporary(ObjectId buffer);
 
+  [[nodiscard]] bool is_lent(ObjectId buffer) const {
+    return !buffers_.lookup(buffer).loans.empty();
+  }
+  /// The buffer ends, while its function returns this value.
+  void end(ObjectId id, const Value& returned);
   /// The variable ends. Its memory goes with it, unless the function returns that.
   void end_variable(CellId cell, const Value& returned);
   [[nodiscard]] size_t temporary_count() const { return temporaries_.size(); }
@@ -56,7 +61,6 @@ class Buffers {
     llvm::SmallVector<CellId, 1> members;  ///< That were given a tensor over it.
   };
 
-  void end(ObjectId id, const Value& returned);
   bool borrows(const Value& value, LoanId loan, int depth = 0);
 
   Store& store_;

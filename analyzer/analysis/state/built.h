@@ -13,8 +13,9 @@ namespace trainlint::analysis {
 /// One of LibTorch's own optimizers, and no class that derives from it.
 struct BuiltOptimizer {
   ObjectId object = 0;
-  std::string_view name;               ///< Without its namespace.
-  std::optional<size_t> most_tensors;  ///< That it updates, if there is a known bound.
+  std::string_view name;                         ///< Without its namespace.
+  std::optional<size_t> most_tensors;            ///< That it updates, if there is a known bound.
+  std::optional<std::vector<ObjectId>> modules;  ///< Whose weights it was given, if all are known.
 };
 
 /// What a loader runs to make a batch.

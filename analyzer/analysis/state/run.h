@@ -26,7 +26,8 @@ struct BuiltLayer {
   Birth birth;
   /// For its input and output size, the outermost call that handed it down unchanged, if any.
   std::array<ScopeId, 2> size_given_by{};
-  bool has_bias = false;  ///< For certain.
+  bool has_bias = false;         ///< For certain.
+  bool keeps_statistics = true;  ///< For a norm. Without them, eval mode changes nothing.
 };
 
 /// A call that moves, casts or converts the weights of some modules.

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/facts/training.h"
+
 namespace trainlint::rules {
 namespace {
 
@@ -86,6 +88,11 @@ void Reporter::remark_on_cause(const Site& site, const Site& cause, std::string 
   if (llvm::none_of(remarks_, is_same)) remarks_.push_back(std::move(line));
 }
 
+void Reporter::remark_on_loop(const BatchLoop& loop, Silence answer) {
+  remark(facts_.scope(loop.scope).site, answer);
+  for (const ModelCall& call : loop.model_calls) remark(call.site, answer);
+}
+
 void Reporter::remark_outside_loops(const Site& site, ScopeId loop) {
   if (!is_watched(site) || (loop != 0 && (*facts_.role_of(loop) & rule_.roles) != 0)) return;
   std::vector<std::string_view> roles;
@@ -123,10 +130,17 @@ void Reporter::judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop
   for (const bool in_training : {true, false}) {
     for (const BatchLoop& loop : loops()) {
       if ((loop.role == kTraining) != in_training) continue;
-      const Silence answer = judge(*this, loop);
-      remark(facts_.scope(loop.scope).site, answer);
-      for (const ModelCall& call : loop.model_calls) remark(call.site, answer);
+      remark_on_loop(loop, judge(*this, loop));
     }
+  }
+  for (const ModelCall& call : facts_.model_calls()) remark_outside_loops(call.site, call.loop);
+}
+
+void Reporter::judge_variants(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge) {
+  for (const BatchLoop& step : loops()) {
+    const std::vector<BatchLoop> variants = variants_of(facts_, step);
+    for (const BatchLoop& one : variants.empty() ? llvm::ArrayRef(step) : llvm::ArrayRef(variants))
+      remark_on_loop(one, judge(*this, one));
   }
   for (const ModelCall& call : facts_.model_calls()) remark_outside_loops(call.site, call.loop);
 }

@@ -75,6 +75,8 @@ class Reporter {
       llvm::function_ref<Silence(Reporter&, const BatchLoop&, const Operation&)> judge);
   /// An answer about a loop also counts for its calls into models.
   void judge_loops(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge);
+  /// The same, but a step whose trainer is chosen at run time is handed over once for each choice.
+  void judge_variants(llvm::function_ref<Silence(Reporter&, const BatchLoop&)> judge);
   /// An answer also counts for the line that takes the pointer.
   void judge_pointer_uses(
       llvm::function_ref<Silence(Reporter&, const analysis::Access&, const analysis::PointerUse&)>
@@ -110,6 +112,7 @@ class Reporter {
 
  private:
   [[nodiscard]] bool is_watched(const Site& site) const;
+  void remark_on_loop(const BatchLoop& loop, Silence answer);
   void remark_outside_loops(const Site& site, ScopeId loop);
   void add_remark(Silence answer);
   void write_fix(llvm::function_ref<void(fixes::Editor&)> write);

@@ -44,7 +44,11 @@ Silence judge(Reporter& reporter, const Operation& operation, const Misfit& misf
   const bool is_loss = operation.layer() == LayerKind::kLoss;
   if (is_made_to_broadcast(facts, operation, misfit)) return "the axis is added on purpose";
   const Operation* source = source_of_shape(facts, misfit.first);
-  const bool is_model_output = source != nullptr && source->layer() == LayerKind::kLinear;
+  // A pick from each row is one too: `values.gather(1, actions)`.
+  const bool is_model_output =
+      source != nullptr &&
+      (source->layer() == LayerKind::kLinear ||
+       (source->op == torch::find_operator("gather") && source->result.is_activation));
   const bool are_equally_long = rows.is_known() && rows == misfit.second.size(0);
   if (misfit.first.rank != 2 && !is_loss) return "the column may be a single number";
   // Beside a batch of any size, a vector of a fixed size lists something else, such as quantiles.

@@ -258,7 +258,7 @@ Silence judge(Reporter& reporter, const BatchLoop& step) {
   return kReported;
 }
 
-void check(Reporter& reporter) { reporter.judge_loops(judge); }
+void check(Reporter& reporter) { reporter.judge_variants(judge); }
 
 }  // namespace
 

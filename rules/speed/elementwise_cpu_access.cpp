@@ -17,6 +17,9 @@ Silence judge(Reporter& reporter, const Operation& access) {
 
   if (facts.run().may_be_on_gpu(element))
     return "the tensor may be on a GPU, which is another rule's";
+  if (facts.run().entry.is_fragment && element.device != torch::Device::kCpu &&
+      !facts.is_in_dataset(access))
+    return "its caller is not seen, and may pass a GPU tensor";
   const ScopeId loop = element.element_of;
   if (loop == 0 || facts.role_of(loop) || !facts.is_inside(access.scope, loop))
     return "no loop over the tensor's elements picks this one";
@@ -45,7 +48,8 @@ Rule elementwise_cpu_access() {
           .category = Category::kSpeed,
           .roles = kAnywhere,
           .summary = "Nested loops read or write a CPU tensor one element at a time",
-          .check = check};
+          .check = check,
+          .is_local = true};
 }
 
 }  // namespace trainlint::rules

@@ -62,7 +62,9 @@ class Explainer {
     const ScopeId innermost = facts_.loop_around(scope);
     ScopeId id = innermost;
     while (id != 0 && !facts_.role_of(id)) id = facts_.scope(id).above.loop;
-    id = std::max(id, facts_.step_around(scope));
+    // A loop over micro-batches trains too, but is part of its step.
+    const ScopeId step = facts_.step_around(scope);
+    if (step > id || (step != 0 && facts_.trains(id))) id = step;
     return id != 0 ? id : innermost;
   }
 

@@ -36,7 +36,7 @@ class Tracer {
     const Operation* reader = nullptr;
     for (const Tensor* tensor = &start;;) {
       if (tensor->owner != 0) return trace_weights(tensor->owner, tick);
-      if (tensor->origin == 0) {
+      if (facts_.operation(tensor->origin).name.empty()) {
         return {reader != nullptr ? position_of(reader->site) : SourcePosition{},
                 "as it came from a loader, a file or code that was not followed"};
       }

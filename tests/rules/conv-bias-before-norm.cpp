@@ -25,3 +25,13 @@ int main() {
   frozen->eval();
   for (int i = 0; i < 9; ++i) frozen->forward(net->forward(batch())).sum().backward();
 }
+//--- through_getter.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Conv2dOptions options(64, 64, 3);
+  options.bias() = false;
+  torch::nn::Sequential model(torch::nn::Conv2d(options), torch::nn::BatchNorm2d(64));
+  model->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step)
+    model->forward(torch::ones({8, 64, 9, 9}, torch::kCUDA)).sum().backward();
+}

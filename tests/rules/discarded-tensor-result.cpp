@@ -41,3 +41,10 @@ int main() {
   } catch (const c10::Error&) {
   }
 }
+//--- without_underscore.cpp
+#include <torch/torch.h>
+int main() {
+  const auto values = torch::zeros({4}), places = torch::tensor({1}), one = torch::ones({1});
+  values.index_put({places}, one);  // CHECK: :[[@LINE]]:{{.*}} error:
+  values.index_put_({places}, one);
+}

@@ -41,3 +41,26 @@ int main() {
     total += loss;
   }
 }
+//--- written_into.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear model(8, 8);
+  auto slots = torch::zeros({9}), indexed = torch::zeros({9}), joined = torch::zeros({0});
+  auto detached = torch::zeros({9}), untouched = torch::zeros({9}), state = torch::zeros({8});
+  auto unrecorded = torch::zeros({9});
+  for (int step = 0; step < 9; ++step) {
+    state.copy_(model(torch::ones({8})));
+    auto outputs = torch::zeros({2});
+    for (int time = 0; time < 2; ++time) outputs[time] = model(state).sum();
+    const auto loss = outputs.sum();
+    loss.backward();
+    state.detach_();
+    slots[step] = loss;  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}alive
+    indexed.index_put_({step}, loss);  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}alive
+    joined = torch::cat({joined, loss.view({1})});  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}alive
+    detached[step] = loss.detach();
+    std::cout << untouched.index_put({torch::tensor({step})}, loss);
+    const torch::NoGradGuard no_grad;
+    unrecorded[step] = loss;
+  }
+}

@@ -79,3 +79,42 @@ int main(int argc, char**) {
   reported();
   silent(argc > 1);
 }
+//--- with_agents.cpp
+#include <ATen/autocast_mode.h>
+#include <torch/torch.h>
+
+struct Agent {
+  Agent() { net->to(torch::kCUDA); }
+  virtual ~Agent() = default;
+  virtual void learn(const torch::Tensor& state) = 0;
+  torch::nn::Linear net{512, 512};
+};
+struct Greedy : Agent {
+  void learn(const torch::Tensor& state) override {
+    net(state).max().backward();  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}fp32
+  }
+};
+struct Mixed : Agent {
+  void learn(const torch::Tensor& state) override {
+    at::autocast::set_enabled(true);
+    const auto loss = net(state).sum();
+    at::autocast::set_enabled(false);
+    loss.backward();
+  }
+};
+struct Soft : Agent {
+  void learn(const torch::Tensor& state) override {
+    net(state).mean().backward();  // CHECK: :[[@LINE]]:{{.*}} warning: {{.*}}fp32
+  }
+};
+
+std::shared_ptr<Agent> make_agent(int kind) {
+  if (kind == 1) return std::make_shared<Greedy>();
+  if (kind == 2) return std::make_shared<Mixed>();
+  return std::make_shared<Soft>();
+}
+
+int main(int count, char**) {
+  const auto agent = make_agent(count);
+  for (int step = 0; step < 9; ++step) agent->learn(torch::ones({64, 512}, torch::kCUDA));
+}

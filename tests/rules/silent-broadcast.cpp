@@ -35,3 +35,15 @@ int main() {
     torch::mse_loss(torch::nn::Linear(784, 1)(batch.data.flatten(1)), batch.target);  // CHECK: with_loader.cpp:[[@LINE]]:{{.*}} error:
   }
 }
+//--- with_picks.cpp
+#include <torch/torch.h>
+torch::Tensor sampled();
+int main() {
+  torch::nn::Linear values(8, 4);
+  for (int step = 0; step < 9; ++step) {
+    const auto chosen = values(sampled()).gather(1, sampled().view({-1, 1}));
+    const auto goal = sampled().view({-1});
+    (chosen - goal).pow(2).mean().backward();  // CHECK: :[[@LINE]]:{{.*}} error:
+    (chosen.squeeze(1) - goal).pow(2).mean().backward();
+  }
+}

@@ -1,11 +1,31 @@
 #include "analyzer/analysis/facts/training.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/facts/calls.h"
 #include "analyzer/ir/queries.h"
 
 namespace trainlint::analysis {
+namespace {
+
+/// The calls that train, at the first place in the step that has several callees which do.
+std::vector<ScopeId> rival_trainers(const Facts& facts, const BatchLoop& step) {
+  llvm::MapVector<std::pair<ScopeId, const ir::Node*>, std::vector<ScopeId>> by_place;
+  for (ScopeId id = step.scope + 1;
+       id < facts.run().scopes.size() && facts.is_inside(id, step.scope); ++id) {
+    const Scope& scope = facts.scope(id);
+    if (scope.call().receiver != 0 && scope.reaches_backward && facts.step_around(id) == step.scope)
+      by_place[{scope.parent, scope.site.node}].push_back(id);
+  }
+  const auto callee = [&](ScopeId id) { return facts.scope(id).call().callee.entity; };
+  for (const auto& [place, calls] : by_place) {
+    if (!llvm::all_equal(llvm::map_range(calls, callee))) return calls;
+  }
+  return {};
+}
+
+}  // namespace
 
 bool depends_on_mode(const Facts& facts, const Operation& layer) {
   if (layer.layer() != torch::LayerKind::kDropout && layer.layer() != torch::LayerKind::kBatchNorm)
@@ -33,6 +53,23 @@ bool may_update(const Facts& facts, const BatchLoop& step, ObjectId module) {
   };
   return module == 0 ||
          llvm::any_of(operations_in(facts, outermost_loop(facts, step.scope)), may_reach_it);
+}
+
+std::vector<BatchLoop> variants_of(const Facts& facts, const BatchLoop& step) {
+  const std::vector<ScopeId> rivals = rival_trainers(facts, step);
+  std::vector<BatchLoop> variants;
+  for (const ScopeId chosen : rivals) {
+    const auto is_left_out = [&](ScopeId scope) {
+      return llvm::any_of(
+          rivals, [&](ScopeId rival) { return rival != chosen && facts.is_inside(scope, rival); });
+    };
+    BatchLoop& variant = variants.emplace_back(step);
+    std::erase_if(variant.operations,
+                  [&](const Operation* one) { return is_left_out(one->scope); });
+    std::erase_if(variant.model_calls,
+                  [&](const ModelCall& one) { return is_left_out(one.scope); });
+  }
+  return variants;
 }
 
 }  // namespace trainlint::analysis

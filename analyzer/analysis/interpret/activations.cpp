@@ -32,7 +32,11 @@ Value Interpreter::invoke(FunctionRef function, const Value& self,
                           llvm::ArrayRef<Operand> arguments) {
   if (Modelled result = call_remedy(*this, function, self, arguments)) return *result;
   if (skips(function, self, arguments)) return skip_call(function, self, arguments);
-  if (entered_.insert(function.entity).second) recorder.run().entered.push_back(function);
+  // A loader's trial of a dataset records nothing, so the method is still to be checked.
+  const bool is_trial =
+      recorder.is_exploring() && role_of(*function.entity, heap.first(self)) == CallRole::kDataset;
+  if (!is_trial && entered_.insert(function.entity).second)
+    recorder.run().entered.push_back(function);
   return activate({.unit = function.unit, .function = function.entity, .self = self},
                   function->body, function->parameters, arguments,
                   &function.unit->types[function->result]);

@@ -29,10 +29,39 @@ bool is_plain_name(const ir::Node& node) {
   return node.kind == Kind::kLocal || node.kind == Kind::kThis || node.kind == Kind::kGlobal;
 }
 
+/// Whether a variable's new value holds its old one:
+///     total = total + loss;
+///     history = torch::cat({history, loss});
+bool extends(const ir::Node& value, const ir::Node& variable) {
+  const auto is_variable = [&](const ir::Node& node) {
+    return node.kind == variable.kind && node.name == variable.name;
+  };
+  if (value.kind == Kind::kBinary) return value.name == "+" && is_variable(value.children[0]);
+  if (value.kind != Kind::kCall || value.children.empty() ||
+      !torch::is_one_of(torch::leaf_of(value.name), "cat concat hstack vstack"))
+    return false;
+  const ir::Node* list = value.children.data();
+  while (list->children.size() == 1) list = list->children.data();
+  return llvm::any_of(list->children, [&](const ir::Node& part) {
+    return is_variable(part.has(ir::kCopy) ? part.children[0] : part);
+  });
+}
+
+/// `options.bias() = false` does what `options.bias(false)` does.
+bool is_layer_option(const ir::Node& target) {
+  return target.kind == Kind::kMethodCall && target.children.size() == 1 &&
+         target.owner.starts_with("torch::nn::") && torch::is_settings_class(target.owner);
+}
+
 }  // namespace
 
 Operand Interpreter::assignment(const ir::Node& node) {
   const Operand source = operand(node.children[1]);
+  if (const ir::Node& getter = node.children[0]; is_layer_option(getter)) {
+    const Value options = dereferenced(operand(getter.children[0])).value;
+    call_method(options, getter.name, {node.name == "=" ? source : Operand{Scalar{}}});
+    return {};
+  }
   Operand target = operand(node.children[0]);
   point_at(node);
   const std::string_view op = node.name;
@@ -47,11 +76,7 @@ Operand Interpreter::assignment(const ir::Node& node) {
     } else {
       const bool copies = !source.place.empty() && target.type->wrapper == ir::Wrapper::kNone &&
                           is_object(target.type->kind);
-      if (node.children[1].kind == Kind::kBinary && node.children[1].name == "+" &&
-          node.children[1].children[0].kind == node.children[0].kind &&
-          node.children[1].children[0].name == node.children[0].name) {
-        note_sum(target, source.value);
-      }
+      if (extends(node.children[1], node.children[0])) note_sum(target, source.value);
       // The variable may be a reference to a parameter's gradient.
       if (!source.value.or_default<Tensor>().from_gradient)
         note_write(*this, target.value.or_default<Tensor>());
@@ -153,12 +178,7 @@ void Interpreter::assign(const Operand& target, Value value) {
 void Interpreter::note_sum(const Operand& sum, const Value& total) {
   const auto* before = sum.value.as<Tensor>();
   if (before == nullptr || !total.is<Tensor>() || sum.place.size() != 1) return;
-  const Tick started = recorder.run().operations[before->origin].tick;
-  note_kept(*this, *total.as<Tensor>(), [&](ScopeId loop) {
-    // A sum that is started afresh in each pass does not outlive it, wherever it is declared.
-    return store.existed_before(sum.place.front(), recorder.scope(loop).loop().first_cell) &&
-           started < recorder.scope(loop).begin;
-  });
+  note_gathered(*this, sum.place.front(), *before, *total.as<Tensor>());
 }
 
 }  // namespace trainlint::analysis

@@ -41,17 +41,29 @@ bool touches_memory(const ir::Type& type, const ir::Node& node) {
          (op->work == torch::Work::kRawAccess || op->shape == torch::ShapeRule::kOverBuffer);
 }
 
-/// A module's methods are parts of a model, and no loop's passes.
-bool is_module_class(const ir::Unit& unit, const std::string& name, int depth = 0) {
+bool derives_from(const ir::Unit& unit, const std::string& name,
+                  llvm::function_ref<bool(std::string_view)> is_wanted, int depth = 0) {
   constexpr int kDeepestBase = 8;
-  if (torch::find_module(name)) return true;
+  if (is_wanted(name)) return true;
   const auto record = std::ranges::find(unit.classes, name, &ir::Class::name);
   return record != unit.classes.end() && depth < kDeepestBase &&
          llvm::any_of(
              record->bases,
              [&](ir::TypeId base) {
-               return is_module_class(unit, unit.types[base].name, depth + 1);
+               return derives_from(unit, unit.types[base].name, is_wanted, depth + 1);
              });
+}
+
+/// A module's methods are parts of a model, and no loop's passes.
+bool is_of_module(FunctionRef method) {
+  return derives_from(*method.unit, method->owner,
+                      [](std::string_view name) { return torch::find_module(name).has_value(); });
+}
+
+/// A loader calls those of datasets and transforms, out of sight.
+bool is_of_data_pipeline(FunctionRef method) {
+  return derives_from(*method.unit, method->owner,
+                      [](std::string_view name) { return name.starts_with("torch::data::"); });
 }
 
 bool is_backward(const ir::Node& node) {
@@ -73,7 +85,7 @@ EntryPoints::Source EntryPoints::summarize(FunctionRef function) {
     const ir::Type& type = function.unit->types[node.type];
     source.holds_backward = source.holds_backward || is_backward(node);
     source.runs_model = source.runs_model || calls_model(*function.unit, node);
-    source.touches_memory = source.touches_memory || touches_memory(type, node);
+    source.is_checked_alone = source.is_checked_alone || touches_memory(type, node);
     has_loop = has_loop || node.kind == Kind::kLoop || node.kind == Kind::kForEach;
     has_tensors = has_tensors || type.kind == ir::TypeKind::kTensor;
     if (node.kind == Kind::kCall || node.kind == Kind::kFunction ||
@@ -99,8 +111,9 @@ EntryPoints::Source EntryPoints::summarize(FunctionRef function) {
   source.callees.erase(llvm::unique(source.callees), source.callees.end());
   const bool runs_model = llvm::is_contained(source.callees, "forward");
   source.trains = source.holds_backward;
-  source.runs_model = source.runs_model && !is_module_class(*function.unit, function->owner) &&
-                      call_name(*function.entity) != "forward";
+  source.runs_model =
+      source.runs_model && !is_of_module(function) && call_name(*function.entity) != "forward";
+  if (has_tensors && is_of_data_pipeline(function)) source.is_checked_alone = true;
   source.matters = source.trains || source.runs_model ||
                    (has_tensors && (reads_clock || (has_loop && runs_model)));
   return source;
@@ -205,7 +218,7 @@ std::vector<EntryPoint> EntryPoints::next_round() {
     }
   }
   if (!round.empty()) return round;
-  round = take([](const Source& source) { return source.touches_memory; });
+  round = take([](const Source& source) { return source.is_checked_alone; });
   for (EntryPoint& entry : round)
     entry = {.function = entry.function, .is_library = true, .is_fragment = true};
   return round;

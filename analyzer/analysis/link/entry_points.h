@@ -40,7 +40,7 @@ class EntryPoints {
     FunctionRef function;
     std::vector<std::string> callees;
     bool holds_backward = false;
-    bool touches_memory = false;  ///< Or declares a guard.
+    bool is_checked_alone = false;  ///< As a fragment, if no program reaches it.
     bool trains = false;
     bool runs_model = false;
     bool matters = false;

@@ -106,6 +106,15 @@ void note_kept(Context& context, const Tensor& tensor, llvm::function_ref<bool(S
   recorder.record({.kind = OpKind::kKeep, .detail = kept, .input = tensor}, Launch::kNone);
 }
 
+void note_gathered(Context& context, CellId cell, const Tensor& before, const Tensor& total) {
+  const Tick started = context.recorder.run().operations[before.origin].tick;
+  note_kept(context, total, [&](ScopeId id) {
+    // A sum that is started afresh in each pass does not outlive it, wherever it is declared.
+    const Scope& loop = context.recorder.scope(id);
+    return context.store.existed_before(cell, loop.loop().first_cell) && started < loop.begin;
+  });
+}
+
 void run_backward(Context& context, const Tensor& loss) {
   const Site site = context.recorder.site;
   for (const Context::PendingBackward& pending : std::exchange(context.pending_backwards, {})) {

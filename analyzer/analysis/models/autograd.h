@@ -14,6 +14,9 @@ void note_write(Context& context, const Tensor& tensor);
 /// keeper was there before a given loop.
 void note_kept(Context& context, const Tensor& tensor, llvm::function_ref<bool(ScopeId)> outlives);
 
+/// The same where the keeper is a tensor: `cell` held `before`, and `total` is what it grew to.
+void note_gathered(Context& context, CellId cell, const Tensor& before, const Tensor& total);
+
 void run_backward(Context& context, const Tensor& loss);
 
 /// `torch::autograd`'s and `torch::nn::utils`'s functions; nothing for any other.

@@ -111,7 +111,8 @@ Tensor index_tensor(Context& context, std::string_view name, const Tensor& tenso
 Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
   const Indices indexing = read_indices(context, call.argument(0));
   Operation operation = indexing_operation(context, call.name, tensor, indexing);
-  operation.is_in_place = true;
+  const bool is_in_place = call.name.ends_with('_');
+  operation.is_in_place = is_in_place;
   const auto* value = call.argument(1).as<Tensor>();
   if (value != nullptr && value->origin != 0) operation.operands.push_back(value->origin);
   // A 0-dim CPU tensor is taken as the number that it holds.
@@ -135,12 +136,17 @@ Tensor put_at_index(Context& context, const Call& call, const Tensor& tensor) {
   operation.input.element_of = operation.result.element_of;
   operation.result = tensor;
   operation.detail = Indexing{call.argument(1).or_default<Scalar>().read_by};
+  if (!is_in_place) {
+    operation.op = torch::find_operator(call.name);
+    operation.detail = Computation{};
+    operation.result.set_memory(copy_of(tensor));
+  }
   Tensor written = finish(context, std::move(operation), Launch::kLight);
   if (value != nullptr && value->needs_grad && context.recorder.modes().grad) {
     written.needs_grad = true;
     written.is_activation = value->is_activation;
   }
-  note_part_written(context, call.self.place, written);
+  if (is_in_place) note_part_written(context, call.self.place, written);
   return written;
 }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analyzer/analysis/models/autograd.h"
+
 namespace trainlint::analysis {
 namespace {
 
@@ -110,6 +112,9 @@ void note_part_written(Context& context, const Place& whole, const Tensor& writt
       run.confluences.push_back(
           {written.origin, tensor->origin, static_cast<OpId>(run.operations.size())});
     }
+    if (whole.size() == 1 && tensor->origin != 0 && !is_whole(tensor->dtype) &&
+        context.recorder.modes().grad)
+      note_gathered(context, cell, *tensor, written);
     if (!written.needs_grad || tensor->needs_grad || is_whole(tensor->dtype)) continue;
     tensor->needs_grad = true;
     tensor->is_activation = written.is_activation;

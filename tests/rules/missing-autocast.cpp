@@ -118,3 +118,15 @@ int main(int count, char**) {
   const auto agent = make_agent(count);
   for (int step = 0; step < 9; ++step) agent->learn(torch::ones({64, 512}, torch::kCUDA));
 }
+//--- with_search.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear net(512, 512);
+  net->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step)
+    net(torch::ones({64, 512}, torch::kCUDA)).sum().backward();  // CHECK: :[[@LINE]]:{{.*}} warning:
+  net->eval();
+  const auto latent = torch::ones({64, 512}, torch::kCUDA).requires_grad_();
+  for (int step = 0; step < 9; ++step)
+    net(latent).sum().backward();  // CHECK: :[[@LINE]]:{{.*}} warning:
+}

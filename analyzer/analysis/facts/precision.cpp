@@ -203,14 +203,22 @@ const ModelCall* first_fp32_call(const Facts& facts, const BatchLoop& step,
     if (around != step.scope && facts.is_inside(around, step.scope))
       trained_further_in.insert(call.model);
   }
+  const bool is_all_in_eval_mode =
+      trained_further_in.empty() && llvm::all_of(step.model_calls, [](const ModelCall& call) {
+        return call.model == 0 || call.in_eval_mode ||
+               llvm::none_of(call.layers,
+                             [](const Operation* layer) { return layer->has_weights; });
+      });
   const auto only_acts = [&](const Operation& layer) {
     const Scope& inner = facts.scope(layer.scope);
     const CallScope& call =
         (inner.above.model_call != 0 ? facts.scope(inner.above.model_call) : inner).call();
     if (step.role != kTraining) return false;
-    return call.in_eval_mode
-               ? trained.contains(call.module)
-               : trained_further_in.contains(call.module) && !is_differentiated(facts, layer);
+    if (!call.in_eval_mode)
+      return trained_further_in.contains(call.module) && !is_differentiated(facts, layer);
+    // A search for an input runs a finished model in eval mode, and is no acting.
+    return trained.contains(call.module) &&
+           !(is_all_in_eval_mode && is_differentiated(facts, layer));
   };
   return step.first_call_with([&](const Operation& layer) {
     const bool runs_in_cudnn =

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/facts/training.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 
@@ -9,18 +10,22 @@
 namespace trainlint::analysis {
 namespace {
 
-/// The calls that train, at the first place in the step that has several callees which do.
-std::vector<ScopeId> rival_trainers(const Facts& facts, const BatchLoop& step) {
+/// The calls at the first place in the step that has several callees which train.
+std::vector<ScopeId> rival_calls(const Facts& facts, const BatchLoop& step) {
   llvm::MapVector<std::pair<ScopeId, const ir::Node*>, std::vector<ScopeId>> by_place;
   for (ScopeId id = step.scope + 1;
        id < facts.run().scopes.size() && facts.is_inside(id, step.scope); ++id) {
     const Scope& scope = facts.scope(id);
-    if (scope.call().receiver != 0 && scope.reaches_backward && facts.step_around(id) == step.scope)
+    if (scope.call().receiver != 0 && facts.trains(scope.parent) &&
+        facts.step_around(id) == step.scope)
       by_place[{scope.parent, scope.site.node}].push_back(id);
   }
-  const auto callee = [&](ScopeId id) { return facts.scope(id).call().callee.entity; };
   for (const auto& [place, calls] : by_place) {
-    if (!llvm::all_equal(llvm::map_range(calls, callee))) return calls;
+    llvm::SmallDenseSet<const ir::Function*> trainers;
+    for (const ScopeId id : calls) {
+      if (facts.trains(id)) trainers.insert(facts.scope(id).call().callee.entity);
+    }
+    if (trainers.size() > 1) return calls;
   }
   return {};
 }
@@ -56,9 +61,10 @@ bool may_update(const Facts& facts, const BatchLoop& step, ObjectId module) {
 }
 
 std::vector<BatchLoop> variants_of(const Facts& facts, const BatchLoop& step) {
-  const std::vector<ScopeId> rivals = rival_trainers(facts, step);
+  const std::vector<ScopeId> rivals = rival_calls(facts, step);
   std::vector<BatchLoop> variants;
   for (const ScopeId chosen : rivals) {
+    if (!facts.trains(chosen)) continue;
     const auto is_left_out = [&](ScopeId scope) {
       return llvm::any_of(
           rivals, [&](ScopeId rival) { return rival != chosen && facts.is_inside(scope, rival); });

@@ -27,3 +27,14 @@ int main() {
     filled.to(torch::kCUDA);
   }
 }
+//--- written_by_index.cpp
+#include <torch/torch.h>
+int main() {
+  torch::nn::Linear model(8, 8);
+  model->to(torch::kCUDA);
+  for (int step = 0; step < 9; ++step) {
+    auto rows = torch::zeros({4, 8});
+    rows.index_put_({step % 4}, 1);
+    model(rows.to(torch::kCUDA)).sum().backward();
+  }
+}

@@ -24,8 +24,8 @@ llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
       return false;
     }
     const bool only_reshapes =
-        user.kind == OpKind::kCast || user.does(Work::kView) ||
-        (user.does(Work::kElementwise) && !user.is_in_place && user.tensor_count == 1);
+        !user.is_in_place && (user.kind == OpKind::kCast || user.does(Work::kView) ||
+                              (user.does(Work::kElementwise) && user.tensor_count == 1));
     has_other_use = has_other_use || !only_reshapes || facts.users(user).empty();
     return only_reshapes;
   });

@@ -48,7 +48,8 @@ def print_row(name: str, findings: list[Finding]) -> None:
     labels = [finding.label for finding in findings if finding.label]
 
     def share(count: int) -> str:
-        return f"{count} ({count / len(labels):.0%})" if labels else "-"
+        # Rounded down, so that 100% means all.
+        return f"{count} ({100 * count // len(labels)}%)" if labels else "-"
 
     true = share(sum(label.is_true for label in labels))
     worth = share(sum(label.is_worth_acting_on for label in labels))

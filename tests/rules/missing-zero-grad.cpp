@@ -69,5 +69,7 @@ int main() {
   train([](Tensor& weight, Optimizer&) { torch::nn::init::zeros_(weight.grad()); });
   train([](Tensor& weight, Optimizer&) { std::memset(weight.grad().data_ptr(), 0, weight.nbytes()); });
   train([](Tensor& weight, Optimizer&) { Tensor& gradient = weight.mutable_grad(); gradient = Tensor(); });
+#if TORCH_VERSION_MAJOR >= 2
   train([](Tensor&, Optimizer& optimizer) { std::bind(&Optimizer::zero_grad, &optimizer, true)(); });
+#endif
 }

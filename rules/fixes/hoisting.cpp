@@ -73,7 +73,8 @@ class Hoisting {
 
   [[nodiscard]] Site widest_round(const Operation& operation) const {
     Site widest;
-    for (const ir::Node* outer : llvm::reverse(path_to(operation.site))) {
+    const std::vector<const ir::Node*> path = path_to(operation.site);
+    for (const ir::Node* outer : llvm::reverse(path)) {
       if (is_statement(outer->kind)) break;
       if (is_invariant(moved_to(operation.site, *outer))) widest = moved_to(operation.site, *outer);
     }

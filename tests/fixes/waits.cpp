@@ -21,6 +21,9 @@
 // CHECK-NEXT: trainlint::RunningSum total_on_device;
 // CHECK:      total_on_device.add(loss, 1.0 / (step + 1));
 
+// CHECK-LABEL: void pins_a_new_batch(
+// CHECK:      total_on_device.add(loss);
+
 // CHECK-LABEL: void not_summed(
 // CHECK-NOT:  RunningSum
 // CHECK:      reads.later([&, loss = reads.fetch(loss)] {
@@ -29,7 +32,7 @@
 // CHECK: sync-in-step was not fixed: the norm that it returns is used
 // CHECK-COUNT-2: sync-in-step was not fixed: code that cannot be put off shares a variable
 // CHECK-COUNT-2: sync-in-step was not fixed: a pragma applies
-// CHECK: fixed 6 findings
+// CHECK: fixed 7 findings
 
 //--- main.cpp
 #include "training.h"
@@ -71,6 +74,21 @@ void without_braces() {
   TORCH_CHECK(total > 0);
 }
 
+void pins_a_new_batch() {
+  nn::Linear model(32, 32);
+  auto optimizer = prepare(model);
+  double total = 0;
+  for (int step = 0; step < 3; ++step) {
+    const Tensor batch = torch::empty({4, 32}, torch::TensorOptions().pinned_memory(torch::cuda::is_available()));
+    float* const values = batch.data_ptr<float>();
+    for (int index = 0; index < 128; ++index) values[index] = step;
+    const Tensor loss = model(batch.to(best_device(), /*non_blocking=*/true)).mean();
+    update(optimizer, loss);
+    total += loss.item<double>();
+  }
+  std::cout << total;
+}
+
 void not_summed(double& outside) {
   nn::Linear model(32, 32);
   auto optimizer = prepare(model);
@@ -110,5 +128,5 @@ void with_a_pragma() {
 
 int main() {
   double total = 0;
-  sums(), without_braces(), not_summed(total), with_a_pragma();
+  sums(), without_braces(), pins_a_new_batch(), not_summed(total), with_a_pragma();
 }

@@ -140,9 +140,11 @@ KINDS: list[Callable[[], str]] = [
     on_tensor(lambda s: f"torch::linear(@, ones({{7, {near(s[-1])}}}))"),
     on_tensor(lambda s: "nn::Embedding(3, 7)->forward(@.to(torch::kLong))"),
     on_tensor(
-        lambda s: f"std::get<0>(nn::{rng.choice(['LSTM(nn::LSTM', 'GRU(nn::GRU'])}Options("
-        f"{near(s[-1])}, 7).bidirectional({rng.choice(['true', 'false'])}))"
-        f"->forward(@.reshape({{-1, 1, {s[-1]}}})))"
+        lambda s: (
+            f"std::get<0>(nn::{rng.choice(['LSTM(nn::LSTM', 'GRU(nn::GRU'])}Options("
+            f"{near(s[-1])}, 7).bidirectional({rng.choice(['true', 'false'])}))"
+            f"->forward(@.reshape({{-1, 1, {s[-1]}}})))"
+        )
     ),
     on_tensor(lambda s: "nn::Flatten()->forward(@.unsqueeze(0))"),
     on_tensor(lambda s: f"torch::mse_loss(@, {like(s)})"),

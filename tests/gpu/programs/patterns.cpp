@@ -124,7 +124,8 @@ void exit_on_signal(Trainer& trainer, int step) {
   if (step == 80) {
     std::ignore = std::signal(SIGALRM, [](int /*signal*/) { std::exit(3); });
     const torch::Tensor loss = trainer.loss();
-    loss.register_hook([](const torch::Tensor& /*gradient*/) { std::ignore = std::raise(SIGALRM); });
+    loss.register_hook(
+        [](const torch::Tensor& /*gradient*/) { std::ignore = std::raise(SIGALRM); });
     loss.backward();
   }
   plain(trainer, step);

@@ -29,7 +29,7 @@ bool is_same_local(const Node& one, const Node& other) {
 }  // namespace
 
 LatePlan::LatePlan(Editor& editor, const Statement& loop, std::vector<Piece> pieces)
-    : editor_(&editor), loop_(loop), pieces_(std::move(pieces)), late_(pieces_.size()) {
+    : editor_(&editor), loop_(loop), pieces_(std::move(pieces)) {
   for (const Piece& piece : pieces_) {
     Names& names = names_.emplace_back();
     walk_outside(*piece.node, piece.fetched, [&](const Node& node) {
@@ -46,7 +46,8 @@ LatePlan::LatePlan(Editor& editor, const Statement& loop, std::vector<Piece> pie
 bool LatePlan::is_written(const Node& local, bool by_late_code) const {
   for (size_t piece = 0; piece < pieces_.size(); ++piece) {
     const auto is_it = [&](const Node* name) { return is_same_local(*name, local); };
-    if (late_[piece] == by_late_code && llvm::any_of(names_[piece].written, is_it)) return true;
+    if (late_.contains(piece) == by_late_code && llvm::any_of(names_[piece].written, is_it))
+      return true;
   }
   return false;
 }
@@ -86,7 +87,7 @@ std::vector<const Node*> LatePlan::copied_by(size_t piece) const {
     };
     if (is_plain(type.kind) && type.wrapper == ir::Wrapper::kNone && !may_be_view(*local) &&
         !is_written(*local, true) && (declaration != nullptr || is_written(*local, false)) &&
-        llvm::none_of(late_.set_bits(), is_declared_late)) {
+        llvm::none_of(late_, is_declared_late)) {
       copied.push_back(local);
     }
   }
@@ -160,13 +161,13 @@ bool LatePlan::needs_catching_up(size_t piece) const {
   // `exit` runs no destructor.
   if (pieces_[piece].role == PieceRole::kRare && pieces_[piece].node->has(ir::kNoReturn))
     return true;
-  return !late_[piece] &&
-         llvm::any_of(late_.set_bits(), [&](size_t late) { return conflict(late, piece); });
+  return !late_.contains(piece) &&
+         llvm::any_of(late_, [&](size_t late) { return conflict(late, piece); });
 }
 
 std::vector<std::vector<size_t>> LatePlan::runs() const {
   std::vector<std::vector<size_t>> found;
-  for (const size_t index : late_.set_bits()) {
+  for (const size_t index : late_) {
     if (is_repeatable(index)) continue;
     const Piece& piece = pieces_[index];
     const Piece* last = found.empty() ? nullptr : &pieces_[found.back().back()];
@@ -191,7 +192,7 @@ void LatePlan::require_variables_to_last() const {
                               [&](const Node& node) { return &node == declaration; });
         };
         if (declaration != nullptr && !llvm::is_contained(copied, local) &&
-            llvm::none_of(late_.set_bits(), declares)) {
+            llvm::none_of(late_, declares)) {
           withhold("the statement needs '" + local->name + "', which ends with the pass",
                    site_of(piece));
         }
@@ -209,9 +210,9 @@ void LatePlan::put_off(size_t piece) {
   if (pieces_[piece].role != PieceRole::kMovable) {
     withhold("the statement does more than hand the value to host code", site_of(piece));
   }
-  const llvm::BitVector before = late_;
+  const std::set<size_t> before = late_;
   try {
-    late_.set(piece);
+    late_.insert(piece);
     for (bool has_grown = true; std::exchange(has_grown, false);) {
       for (size_t other = 0; other < pieces_.size(); ++other) {
         if (pieces_[other].role == PieceRole::kRare || !needs_catching_up(other)) continue;
@@ -221,12 +222,12 @@ void LatePlan::put_off(size_t piece) {
               "statement",
               site_of(other));
         }
-        late_.set(other);
+        late_.insert(other);
         has_grown = true;
       }
     }
     require_variables_to_last();
-    for (const size_t late : late_.set_bits()) {
+    for (const size_t late : late_) {
       const ir::Range& range = pieces_[late].node->range;
       for (const llvm::StringRef word :
            words_between(editor_->source(loop_.site), range.begin, range.end)) {

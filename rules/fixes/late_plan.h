@@ -1,7 +1,6 @@
 #pragma once
 
-#include <llvm/ADT/BitVector.h>
-
+#include <set>
 #include <vector>
 
 #include "rules/fixes/loop_statements.h"
@@ -18,7 +17,7 @@ class LatePlan {
   void put_off(size_t piece);
 
   [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
-  [[nodiscard]] bool is_late(size_t piece) const { return late_[piece]; }
+  [[nodiscard]] bool is_late(size_t piece) const { return late_.contains(piece); }
   /// Whether the late code must have run before this piece does.
   [[nodiscard]] bool needs_catching_up(size_t piece) const;
   /// A declaration of a number that is only read back. Each user can repeat it for itself.
@@ -49,7 +48,7 @@ class LatePlan {
   Statement loop_;
   std::vector<Piece> pieces_;
   std::vector<Names> names_;
-  llvm::BitVector late_;
+  std::set<size_t> late_;
 };
 
 }  // namespace trainlint::rules::fixes

@@ -65,6 +65,7 @@ add_library(trainlint_analysis STATIC
   models/tensor_transfers.cpp
   models/tensors.cpp
   models/unread.cpp
+  models/variants.cpp
   models/weights.cpp
   models/wrappers.cpp
   programs.cpp

@@ -313,6 +313,12 @@ Node BodyLowering::call(const clang::CallExpr& source, clang::SourceLocation& at
       if (std::optional<Node> dtype = dtype_constant(builder_.unit().types[element])) {
         result.children.push_back(std::move(*dtype));
       }
+    } else if (result.name == "std::holds_alternative" &&
+               argument->getKind() == clang::TemplateArgument::Type) {
+      // The type that is asked for follows the variant, as an argument with no value.
+      result = with_arguments(std::move(result), source.arguments());
+      result.children.push_back({.type = type(argument->getAsType())});
+      return result;
     }
   }
   return with_arguments(std::move(result), source.arguments());

@@ -203,7 +203,7 @@ class Interpreter final : private Context {
   Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments) override;
   Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments, const ir::Node* node);
   Value emplace(const ir::Type& type, llvm::ArrayRef<Operand> arguments) override;
-  bool is_instance(const Operand& operand, const ir::Type& type);
+  bool is_instance(const Operand& operand, const ir::Type& type) override;
   Value default_value(const ir::Type& type);
   Value new_object(ClassRef record, llvm::ArrayRef<Operand> arguments, std::string_view signature);
   void run_constructor(ObjectId id, ClassRef record, llvm::ArrayRef<Operand> arguments,

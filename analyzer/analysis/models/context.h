@@ -61,6 +61,7 @@ class Context {
   virtual Value construct(const ir::Type& type, llvm::ArrayRef<Operand> arguments) = 0;
   /// Builds what a wrapper of this type holds.
   virtual Value emplace(const ir::Type& type, llvm::ArrayRef<Operand> arguments) = 0;
+  virtual bool is_instance(const Operand& operand, const ir::Type& type) = 0;
   virtual void destroy(const Value& value) = 0;
   virtual void assign(const Operand& target, Value value) = 0;
   /// Runs `body` as the body of a loop.

@@ -16,6 +16,7 @@
 #include "analyzer/analysis/models/tensor_options.h"
 #include "analyzer/analysis/models/tensors.h"
 #include "analyzer/analysis/models/unread.h"
+#include "analyzer/analysis/models/variants.h"
 #include "analyzer/analysis/models/wrappers.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
@@ -155,6 +156,7 @@ Value call_library_function(Context& context, const Call& call) {
   if (Modelled result = call_opencv_function(context, call)) return *result;
   if (Modelled result = call_autograd_function(context, call)) return *result;
   for (const Operand& argument : call.arguments) context.buffers.note_holder(argument.value, 0);
+  if (Modelled result = call_variant_function(context, call)) return *result;
   if (Modelled result = call_standard_function(context, call)) return *result;
   // An unqualified call with a tensor argument finds LibTorch's function.
   const torch::Operator* op =
@@ -168,6 +170,7 @@ Value call_library_function(Context& context, const Call& call) {
 }
 
 Value call_library_method(Context& context, const Call& call) {
+  if (Modelled result = call_variant_method(context, call)) return *result;
   const Value& self = call.self.value;
   const std::string_view owner = call.node != nullptr ? call.node->owner : std::string_view();
   if (const auto* tensor = self.as<Tensor>(); tensor != nullptr && call.name == "reset")

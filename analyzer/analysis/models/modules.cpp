@@ -185,7 +185,10 @@ Modelled call_forward(Context& context, const Call& call) {
 }
 
 Modelled forward(Context& context, const Call& call) {
-  if (is_users_own(context, call)) return std::nullopt;
+  if (is_users_own(context, call)) {
+    const bool is_erased = call.node != nullptr && call.node->owner == kErasedModuleClass;
+    return is_erased ? call_forward(context, call) : std::nullopt;
+  }
   if (is_script_accessor(context, call)) return Value{};
   return run_forward(context, call.receiver(), call.arguments);
 }

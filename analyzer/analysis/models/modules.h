@@ -5,6 +5,9 @@
 // Building modules, and their methods.
 namespace trainlint::analysis {
 
+/// Holds a module of any class. A Sequential hands out its members as these.
+inline constexpr std::string_view kErasedModuleClass = "torch::nn::AnyModule";
+
 /// Makes the object one of LibTorch's modules, or an instance of a class derived from it.
 void initialize_module(Context& context, ObjectId id, const torch::ModuleInfo& info,
                        llvm::ArrayRef<Operand> arguments);

@@ -70,9 +70,26 @@ Modelled dynamic_pointer_cast(Context& /*context*/, const Call& call) {
   return same;
 }
 
+/// The element that `std::get` names, by its number or by its type.
+double position_in_tuple(Context& context, const Call& call) {
+  if (call.node == nullptr) return 0;
+  const ir::Type* tuple = call.arguments[0].type;
+  if (call.node->number != 0 || tuple == nullptr || tuple->kind != ir::TypeKind::kTuple ||
+      call.result_kind() == ir::TypeKind::kUnknown)
+    return call.node->number;
+  const auto found = llvm::find_if(tuple->arguments, [&](ir::TypeId id) {
+    ir::Type element = context.type_of(id);
+    element.is_reference = call.result->is_reference;
+    element.is_const = call.result->is_const;
+    return element.kind == ir::TypeKind::kUnknown || element == *call.result;
+  });
+  return found != tuple->arguments.end() ? static_cast<double>(found - tuple->arguments.begin())
+                                         : 0;
+}
+
 Modelled get(Context& context, const Call& call) {
   if (!call.argument(0).is<Objects>()) return call.argument(0);
-  const Value index = Value::number(call.node != nullptr ? call.node->number : 0);
+  const Value index = Value::number(position_in_tuple(context, call));
   return context.refer_to(context.heap.elements(call.argument(0), index));
 }
 

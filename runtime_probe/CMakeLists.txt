@@ -112,7 +112,8 @@ add_library(probe_launcher STATIC
   launcher/record.cpp
   launcher/requirements.cpp
   launcher/spool.cpp
-  launcher/symbolizer.cpp)
+  launcher/symbolizer.cpp
+  launcher/terminal.cpp)
 target_compile_definitions(probe_launcher PRIVATE
   TRAINLINT_PROBE_VERSION="${PROJECT_VERSION}"
   TRAINLINT_BUILT_COLLECTOR="${built_collector}"

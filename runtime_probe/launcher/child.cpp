@@ -74,7 +74,7 @@ Child::Child(const std::vector<std::string>& command,
   sigemptyset(&handled_);
   start(command, variables, [&] {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0600);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

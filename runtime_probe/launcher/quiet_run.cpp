@@ -17,6 +17,7 @@
 #include "runtime_probe/launcher/child.h"
 #include "runtime_probe/launcher/raw_log.h"
 #include "runtime_probe/launcher/spool.h"
+#include "runtime_probe/launcher/terminal.h"
 
 namespace trainlint::probe {
 namespace {
@@ -27,6 +28,9 @@ using namespace std::chrono_literals;
 constexpr auto kPollInterval = 20ms;
 // A program that catches SIGTERM gets this long, on each of many runs.
 constexpr auto kGrace = 10s;
+
+/// On a terminal, a compiler would colour the errors that are read from its output.
+enum class Output : uint8_t { kFile, kTerminal };
 
 std::string end_of(const fs::path& log) {
   constexpr std::streamoff kKeptBytes = 1 << 18;
@@ -67,11 +71,15 @@ Ending supervise(Child& child, const Spool& spool, const Supervision& supervisio
 
 Ending run(const std::vector<std::string>& command,
            const std::map<std::string, std::string>& variables, const Spool& spool,
-           const Supervision& supervision) {
+           const Supervision& supervision, Output output) {
   const fs::path log = spool.folder() / "output";
+  std::optional<Terminal> terminal;
+  if (output == Output::kTerminal) {
+    terminal.emplace(log);
+  }
   std::optional<Child> child;
   try {
-    child.emplace(command, variables, log);
+    child.emplace(command, variables, terminal ? terminal->device() : log);
   } catch (const std::system_error& error) {
     return {Ending::Kind::kFailed, "could not be started: " + error.code().message()};
   }
@@ -81,6 +89,7 @@ Ending run(const std::vector<std::string>& command,
   const auto deadline = std::chrono::steady_clock::now() + kGrace;
   while (!child->wait_for(kPollInterval) && std::chrono::steady_clock::now() < deadline) {
   }
+  terminal.reset();
   ending.output = end_of(log);
   return ending;
 }
@@ -88,7 +97,7 @@ Ending run(const std::vector<std::string>& command,
 }  // namespace
 
 Ending run_quietly(const std::vector<std::string>& command, const Supervision& supervision) {
-  return run(command, {}, Spool(), supervision);
+  return run(command, {}, Spool(), supervision, Output::kFile);
 }
 
 QuietRun record_quietly(const RecordOptions& options, const Conditions& conditions,
@@ -100,7 +109,7 @@ QuietRun record_quietly(const RecordOptions& options, const Conditions& conditio
   if (conditions.reads_values) {
     variables[protocol::kValuesVariable] = "1";
   }
-  QuietRun result{run(options.command, variables, spool, supervision)};
+  QuietRun result{run(options.command, variables, spool, supervision, Output::kTerminal)};
   if (result.ending.kind == Ending::Kind::kCancelled) {
     return result;
   }

@@ -12,7 +12,7 @@
 #include "runtime_probe/trace/trace.h"
 
 // Runs commands for a caller that runs many: they read nothing, their output is kept from the
-// terminal, and they have a time limit. The caller handles its own signals.
+// user, and they have a time limit. The caller handles its own signals.
 namespace trainlint::probe {
 
 struct Supervision {
@@ -47,6 +47,7 @@ struct Conditions {
 };
 
 /// Records the command until its window has closed, and then ends it. Writes no trace file.
+/// The command's output goes to a terminal of its own.
 QuietRun record_quietly(const RecordOptions& options, const Conditions& conditions,
                         const Supervision& supervision);
 

@@ -176,11 +176,17 @@ CASE(running_values_match_the_host) {
 
 CASE(uploads_keep_their_values) {
   const Tensor batch = torch::randn({64, 32});
-  for (const Tensor& view : {batch, batch.t(), batch[0].expand({4, 32}), batch.slice(0, 0, 0)}) {
+  for (const Tensor& view : {batch, batch.t(), batch[0].expand({4, 32}), batch.slice(0, 0, 0),
+                             batch.slice(0, 7, 9), batch[3][5], batch.gt(0),
+                             torch::complex(batch, batch).conj(), torch::randn({5, 1 << 20})}) {
     const Tensor source = view.clone();
     EXPECT(trainlint::upload(view, test_device()).cpu().equal(source));
   }
   if (!test_device().is_cuda()) return;
+  const Tensor leaf = torch::ones({4}).requires_grad_();
+  trainlint::upload(leaf, test_device()).sum().backward();
+  EXPECT(leaf.grad().sum().item<float>() == 4);
+  EXPECT(trainlint::upload(batch.t(), test_device()).strides() == batch.t().strides());
   const Tensor uploaded = trainlint::upload(batch, test_device());
   const Tensor expected = batch.clone();
   batch.zero_();
@@ -223,12 +229,17 @@ CASE(only_readings_wait_for_the_gpu) {
   loss.backward();
   trainlint::RunningMean mean;
   const trainlint::Timer timer;
+  const trainlint::EarlyRead early_loss(loss);
+  const auto value = loss.item<float>();
   EXPECT(!waits_for_gpu([&] {
+    const trainlint::EarlyRead unread(loss);
+    EXPECT(early_loss.get().item<float>() == value);
     trainlint::clip_grad_norm_(model->parameters(), 1.0);
     trainlint::update_moving_average(average, model, 0.9);
     mean.add(loss);
     trainlint::upload(torch::randn({1024}), test_device());
   }));
+  EXPECT(waits_for_gpu([&] { EXPECT(trainlint::EarlyRead(loss).get().item<float>() == value); }));
   EXPECT(waits_for_gpu([&] { EXPECT(timer.elapsed_ms() > 0); }));
   EXPECT(waits_for_gpu([] { trainlint::synchronize(test_device()); }));
   EXPECT(waits_for_gpu([] { const trainlint::SynchronizeOnExit wait; }));

@@ -53,6 +53,11 @@ Modelled clip(Context& context, const Call& call) {
   return norm;
 }
 
+/// Its raw copy fills a new tensor, and is no hazard to any fix.
+Modelled pin(Context& context, const Call& call) {
+  return context.call_method(call.argument(0), "pin_memory", {});
+}
+
 Modelled fetch(Context& context, const Call& call) {
   const Tensor source = representative(context, call.arguments);
   Operation operation = operation_on(context, "fetch", {source});
@@ -114,6 +119,7 @@ Modelled call_remedy(Context& context, FunctionRef function, const Value& self,
   static const Models models = {
       {graphed, "graphed"},
       {clip, "clip_grad_norm_"},
+      {pin, "pin_serially"},
       {fused_step, "FusedOptimizer::step"},
       {unscale, "GradScaler::unscale_"},
       {scaled_step, "GradScaler::step"},

@@ -38,9 +38,8 @@ std::string describe(const Measured& measured) {
   std::string text = fmt::format("{} per step, give or take {}", probe::format_ms(measured.time.ms),
                                  probe::format_ms(measured.time.error_ms));
   if (measured.memory) {
-    text += fmt::format("; GPU memory {} at its peak, {} reserved",
-                        probe::format_bytes(measured.memory->peak),
-                        probe::format_bytes(measured.memory->reserved));
+    // The peak in tensors leaves out what a CUDA graph works in.
+    text += fmt::format("; peak GPU memory {}", probe::format_bytes(measured.memory->reserved));
   }
   return text;
 }

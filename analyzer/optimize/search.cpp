@@ -15,6 +15,11 @@ constexpr size_t kRecentRuns = 3;
 constexpr size_t kMostRunsPerComparison = 16;
 constexpr size_t kRunsForLargeGain = 8;
 constexpr double kLargeGain = 1.08;
+// Starting over needs time for this many runs for each change.
+constexpr size_t kRunsToStartOver = 3;
+
+/// Halfway to the top of its interval.
+double hopeful(const Gain& gain) { return std::sqrt(gain.factor * gain.high); }
 
 std::string why_not(const Gain& gain, double least) {
   const auto percent = [](double factor) { return std::abs(factor - 1) * 100; };
@@ -34,15 +39,17 @@ class Search {
       : prospects_(prospects), bench_(bench) {}
 
   std::map<ChangeSet, Decision> run() && {
-    // A program that worked may fail in a later run. With that known, the search takes another way.
-    do {
+    // A program that worked may fail in a later run, or a change turn out to slow all the others.
+    // With that known, the search takes another way.
+    for (bool is_done = false; !is_done;) {
       best_ = 0;
-      decisions_.clear();
-      comparisons_left_ = prospects_.size();
-      add_what_works(changes_where(false));
+      is_gain_stale_ = false;
+      std::erase_if(decisions_, [&](const auto& entry) { return (entry.first & harmful_) == 0; });
+      comparisons_left_ = prospects_.size() - decisions_.size();
+      add_what_works(changes_where(false) & ~harmful_);
       try_lower_precision();
-      prune();
-    } while (best_ != 0 && failures_.contains(best_));
+      is_done = prune() && (best_ == 0 || !failures_.contains(best_));
+    }
     for (const ChangeSet change : members_of(best_)) decisions_[change].is_kept = true;
     return std::move(decisions_);
   }
@@ -103,14 +110,17 @@ class Search {
         gain = timings.gain(from, to, since);
         // Looking after each run gives luck several chances, so an early answer takes more.
         const bool is_plain_gain = gain->low >= least * std::sqrt(gain->factor / gain->low);
-        const bool is_hopeless = std::sqrt(gain->factor * gain->high) < least;
+        const bool is_hopeless = hopeful(*gain) < least;
         // A large gain is worth some of the later comparisons' time.
         const size_t allowed =
             std::max(share, gain->factor >= least * kLargeGain ? kRunsForLargeGain : 0);
         if (is_plain_gain || is_hopeless || runs >= allowed) break;
       }
       const ChangeSet other = from == best_ ? to : from;
-      if (!run_once(of_from == of_to ? other : (of_from < of_to ? from : to))) break;
+      if (run_once(of_from == of_to ? other : (of_from < of_to ? from : to))) continue;
+      // The time has run out, which is no evidence against a large gain.
+      if (gain && gain->factor >= least * kLargeGain && !is_clear(*gain, least)) gain.reset();
+      break;
     }
     return failures_.contains(from) || failures_.contains(to) ? std::nullopt : gain;
   }
@@ -136,16 +146,23 @@ class Search {
     }
   }
 
-  void prune() {
+  /// Returns false if the search should start over.
+  bool prune() {
     for (const Prospect& prospect : llvm::reverse(prospects_)) {
-      if (!prospect.lowers_precision)
-        is_gain_stale_ |= drop_unless_it_adds(prospect.change, kLeastGain);
+      if (prospect.lowers_precision || !drop_unless_it_adds(prospect.change, kLeastGain)) continue;
+      // It may have hidden the gains of those that were judged beside it, or feigned some.
+      if (hopeful(decisions_[prospect.change].gain.value_or(Gain{})) * kLargeGain < 1 &&
+          bench_.runs_left() >= kRunsToStartOver * prospects_.size()) {
+        harmful_ |= prospect.change;
+        return false;
+      }
+      is_gain_stale_ = true;
     }
     // Lower precision may only have made up for a change that has now gone.
-    if (!std::exchange(is_gain_stale_, false)) return;
-    for (const ChangeSet change : members_of(changes_where(true))) {
+    for (const ChangeSet change : members_of(is_gain_stale_ ? changes_where(true) : 0)) {
       drop_unless_it_adds(change, kLeastGainOfPrecision);
     }
+    return true;
   }
 
   /// Returns whether it was dropped. It stays if the rest fail without it, or there is no time.
@@ -165,6 +182,7 @@ class Search {
   Bench& bench_;
   std::map<ChangeSet, std::string> failures_;
   ChangeSet best_ = 0;
+  ChangeSet harmful_ = 0;
   std::map<ChangeSet, Decision> decisions_;
   size_t comparisons_left_ = 0;
   bool is_gain_stale_ = false;  ///< That of lower precision was measured beside other changes.

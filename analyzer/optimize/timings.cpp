@@ -1,13 +1,12 @@
 #include "analyzer/optimize/timings.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <optional>
-#include <set>
 
 namespace trainlint::optimize {
 namespace {
@@ -16,6 +15,8 @@ namespace {
 constexpr std::array kStudent = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
 // A few runs may agree by chance. What all other programs scattered counts as this many runs more.
 constexpr size_t kBorrowedRuns = 3;
+// An erratic change that was dropped long ago says little of the noise now.
+constexpr size_t kLatestPairs = 8;
 constexpr size_t kCloseRuns = 4;
 constexpr double kLeastScatter = 0.005;
 // Until some program has run twice. Launch-bound steps on shared hosts scatter this much.
@@ -49,30 +50,23 @@ size_t Timings::count(ChangeSet program, size_t since) const {
 
 // Programs that run in turn share the host's slow drift, so only runs close together show the noise
 // that is left in a comparison.
-Timings::Scatter Timings::scatter(ChangeSet program) const {
+Timings::Scatter Timings::scatter(llvm::function_ref<bool(ChangeSet)> counts, size_t pairs) const {
   Scatter scatter;
-  std::optional<size_t> previous;
-  for (const auto& [index, run] : llvm::enumerate(runs_)) {
-    if (run.program != program) continue;
-    if (previous && index - *previous <= kCloseRuns) {
-      scatter.squares += std::pow(std::log(run.time.ms / runs_[*previous].time.ms), 2) / 2;
-      ++scatter.freedom;
-    }
-    previous = index;
+  for (size_t index = runs_.size(); index-- > 0 && scatter.freedom < pairs;) {
+    const Run& run = runs_[index];
+    const auto close = llvm::reverse(llvm::ArrayRef(runs_).take_front(index).take_back(kCloseRuns));
+    const auto previous = std::ranges::find(close, run.program, &Run::program);
+    if (previous == close.end() || !counts(run.program)) continue;
+    scatter.squares += std::pow(std::log(run.time.ms / previous->time.ms), 2) / 2;
+    ++scatter.freedom;
   }
   return scatter;
 }
 
 double Timings::noise(ChangeSet one, ChangeSet other) const {
-  std::set<ChangeSet> programs;
-  for (const Run& run : runs_) programs.insert(run.program);
-  Scatter all;
-  Scatter own;
-  for (const ChangeSet program : programs) {
-    const auto [squares, freedom] = scatter(program);
-    all = {all.squares + squares, all.freedom + freedom};
-    if (program == one || program == other) own = {own.squares + squares, own.freedom + freedom};
-  }
+  const Scatter all = scatter([](ChangeSet) { return true; }, kLatestPairs);
+  const Scatter own =
+      scatter([&](ChangeSet program) { return program == one || program == other; }, SIZE_MAX);
   const double usual = all.freedom > 0 ? all.squares / static_cast<double>(all.freedom)
                                        : kPresumedScatter * kPresumedScatter;
   const size_t freedom = own.freedom + kBorrowedRuns;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <cstddef>
-#include <map>
 #include <vector>
 
 #include "analyzer/optimize/change_set.h"
@@ -23,7 +24,7 @@ class Timings {
   [[nodiscard]] size_t size() const { return runs_.size(); }
 
   // A host drifts, so these take their means from the runs from number `since` on. How far two runs
-  // of one program differ is known from all.
+  // of one program differ is known from earlier ones too.
   [[nodiscard]] size_t count(ChangeSet program, size_t since) const;
   [[nodiscard]] probe::StepTime time(ChangeSet program, size_t since) const;
   /// Both must have such runs.
@@ -41,7 +42,8 @@ class Timings {
   };
 
   [[nodiscard]] std::vector<double> logarithms(ChangeSet program, size_t since) const;
-  [[nodiscard]] Scatter scatter(ChangeSet program) const;
+  /// Of the latest pairs of runs of one program, among the programs that `counts`.
+  [[nodiscard]] Scatter scatter(llvm::function_ref<bool(ChangeSet)> counts, size_t pairs) const;
   /// Half the confidence interval of one run's logarithm.
   [[nodiscard]] double noise(ChangeSet one, ChangeSet other) const;
 

@@ -174,6 +174,32 @@ TEST(Search, LowersNoPrecisionUnmeasuredWhenTheTimeRunsOut) {
   EXPECT_FALSE(decisions.at(kGraph).gain);
 }
 
+TEST(Search, StartsOverWithoutAChangeThatHidOtherGains) {
+  RecordedBench bench([](ChangeSet on) { return (on & kIdle) != 0 ? 20 : resnet_step(on); },
+                      std::nullopt);
+  const auto decisions = search(prospects(), bench);
+  EXPECT_EQ(kept_of(decisions), kGraph | kFused | kBf16);
+  EXPECT_THAT(decisions.at(kIdle).reason, HasSubstr("slower"));
+}
+
+TEST(Search, KeepsALargeGainThatTheTimeLeftUnsure) {
+  size_t runs = 0;
+  RecordedBench bench([&](ChangeSet on) { return on != 0 ? 1.0 : (++runs % 2 == 0 ? 1.5 : 3.0); },
+                      std::nullopt);
+  bench.most_runs = 5;
+  const Decision graph = search({{kGraph}}, bench).at(kGraph);
+  EXPECT_TRUE(graph.is_kept);
+  EXPECT_FALSE(graph.gain);
+}
+
+TEST(Timings, ForgetsTheNoiseOfAnErraticProgram) {
+  Timings timings;
+  for (const double ms : {3.9, 8.8, 4.6, 10.5, 5.1, 9.2}) timings.add(kIdle, {.ms = ms});
+  for (int run = 0; run < 9; ++run) timings.add(kFused, {.ms = run % 2 == 0 ? 6.0 : 6.1});
+  timings.add(kGraph | kFused, {.ms = 3.15});
+  EXPECT_GT(timings.gain(kFused, kGraph | kFused, timings.size() - 2).low, 1.7);
+}
+
 TEST(Budget, KeepsTimeBackForThePatchAndTheLastBuild) {
   Budget budget(300, /*applies=*/false);
   budget.note_build(1);

@@ -1,5 +1,5 @@
 // Which calls make the host wait. tests/analysis/waits-table.test checks these claims against the
-// linter, and tests/gpu/waits.py against LibTorch's sync debug mode.
+// linter, and tests/gpu/waits.py against a GPU.
 
 #include <c10/cuda/CUDAFunctions.h>
 #include <torch/torch.h>
@@ -18,6 +18,18 @@ void watch(bool is_on) {
                                                        : c10::cuda::SyncDebugMode::L_DISABLED);
 }
 
+/// The debug mode does not see a wait inside Thrust. A download arrives only when the GPU gets to
+/// it.
+template <typename Call>
+bool drains_queue(const Call& call) {
+  const auto large = torch::ones({8192, 8192}, torch::kCUDA);
+  const auto arrived = torch::zeros({}).pin_memory();
+  call();  // Loading its kernels may wait too.
+  arrived.copy_(large.mm(large).mm(large)[0][0], /*non_blocking=*/true);
+  call();
+  return arrived.item<float>() != 0;
+}
+
 template <typename Call>
 void expect(bool should_wait, const char* code, const Call& call) {
   std::string error;
@@ -28,7 +40,8 @@ void expect(bool should_wait, const char* code, const Call& call) {
     error = thrown.what_without_backtrace();
   }
   watch(false);
-  const bool waited = error.find("synchronizing CUDA operation") != std::string::npos;
+  const bool waited = error.find("synchronizing CUDA operation") != std::string::npos ||
+                      (should_wait && error.empty() && drains_queue(call));
   if (waited == should_wait && (waited || error.empty())) return;
   std::cout << (waited ? "waits: " : "does not wait: ") << code << ' ' << error << '\n';
   ++wrong;
@@ -59,7 +72,7 @@ int main() {
     WAITS(x.cpu());
     WAITS(x.sum().item<float>());
     WAITS(x.sum().is_nonzero());
-    WAITS(x.equal(x));
+    WAITS(x.equal(square));
     WAITS(x.allclose(x));
     WAITS(at::_unique(x));
     WAITS(at::_unique2(x));

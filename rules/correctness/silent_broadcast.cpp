@@ -29,13 +29,13 @@ bool meets_matrix(const Facts& facts, const Operation& square) {
     return source->layer() == LayerKind::kProduct && source->result.rank == 2 &&
            !source->result.size(0).is(1) && !source->result.size(1).is(1);
   };
-  bool found = false;
-  facts.follow(square, [&](const Operation& user) {
-    const bool broadcasts = user.op != nullptr && user.op->shape == torch::ShapeRule::kBroadcast;
-    found = found || (broadcasts && llvm::any_of(user.operands, is_matrix));
-    return broadcasts;
-  });
-  return found;
+  const auto broadcasts = [](const Operation& user) {
+    return user.op != nullptr && user.op->shape == torch::ShapeRule::kBroadcast;
+  };
+  const auto has_matrix = [&](const Operation& user) {
+    return broadcasts(user) && llvm::any_of(user.operands, is_matrix);
+  };
+  return facts.reaches(square, has_matrix, broadcasts);
 }
 
 Silence judge(Reporter& reporter, const Operation& operation, const Misfit& misfit) {

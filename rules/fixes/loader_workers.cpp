@@ -6,6 +6,7 @@
 #include <string>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "analyzer/analysis/facts/data_flow.h"
 #include "analyzer/analysis/facts/host_values.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
@@ -90,9 +91,8 @@ void require_left_alone(const Facts& facts, ScopeId loop, const BuiltLoader& loa
   for (const Operation& operation : operations_in(facts, loop)) {
     if (!operation.is_in_place || operation.result.device != torch::Device::kCpu) continue;
     const bool uses_older = llvm::any_of(operation.operands, [&](analysis::OpId id) {
-      const Operation* source = &facts.operation(id);
-      while (source->does(torch::Work::kView)) source = &facts.operation(source->input.origin);
-      return source->tick != 0 && source->tick < facts.scope(loop).begin;
+      const analysis::Tick made = facts.operation(origin_past_views(facts, id)).tick;
+      return made != 0 && made < facts.scope(loop).begin;
     });
     if (uses_older)
       withhold("the loop writes to a tensor that the dataset may hold", operation.site);

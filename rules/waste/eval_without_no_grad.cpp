@@ -40,12 +40,8 @@ void add_no_grad_guard(Editor& editor, const ModelCall& call) {
 }
 
 bool feeds_loss(const Facts& facts, const ModelCall& call) {
-  bool found = false;
-  facts.follow(*call.layers.back(), [&](const Operation& user) {
-    found = found || user.layer() == LayerKind::kLoss;
-    return user.result.needs_grad;
-  });
-  return found;
+  const auto is_loss = [](const Operation& user) { return user.layer() == LayerKind::kLoss; };
+  return facts.reaches(*call.layers.back(), is_loss, analysis::keeps_graph);
 }
 
 Silence judge(Reporter& reporter, const ModelCall& call, bool only_runs_models,

@@ -8,6 +8,14 @@ namespace trainlint::analysis {
 
 using torch::Work;
 
+OpId origin_past_views(const Facts& facts, OpId origin, OpId earliest) {
+  while (origin > earliest && facts.operation(origin).does(Work::kView) &&
+         facts.operation(origin).input.origin < origin) {
+    origin = facts.operation(origin).input.origin;
+  }
+  return origin;
+}
+
 llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
                                                        const Operation& factory) {
   llvm::SmallVector<const Operation*, 2> uploads;
@@ -33,14 +41,14 @@ llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
   return uploads;
 }
 
+bool keeps_graph(const Operation& operation) { return operation.result.needs_grad; }
+
 bool is_differentiated(const Facts& facts, const Operation& source) {
-  bool found = false;
-  facts.follow(source, [&](const Operation& user) {
-    found = found || user.kind == OpKind::kBackward || user.kind == OpKind::kGrad ||
-            user.kind == OpKind::kUnread;
-    return !found && user.result.needs_grad;
-  });
-  return found;
+  const auto may_differentiate = [](const Operation& user) {
+    return user.kind == OpKind::kBackward || user.kind == OpKind::kGrad ||
+           user.kind == OpKind::kUnread;
+  };
+  return facts.reaches(source, may_differentiate, keeps_graph);
 }
 
 bool is_graph_used(const Facts& facts, const ModelCall& call) {
@@ -87,12 +95,10 @@ llvm::DenseSet<const ir::Function*> functions_on_host_data(const Facts& facts) {
 }
 
 bool feeds_another_layer(const Facts& facts, const Operation& layer) {
-  bool found = false;
-  facts.follow(layer, [&](const Operation& user) {
-    found = found || (uses_tensor_cores(user.layer()) && user.has_weights);
-    return !found;
-  });
-  return found;
+  return facts.reaches(
+      layer,
+      [](const Operation& user) { return uses_tensor_cores(user.layer()) && user.has_weights; },
+      [](const Operation&) { return true; });
 }
 
 }  // namespace trainlint::analysis

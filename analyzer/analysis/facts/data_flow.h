@@ -7,9 +7,16 @@
 // Where tensors come from and where they go.
 namespace trainlint::analysis {
 
+/// The operation that made the tensor's memory, past all views. The walk stops once it is at
+/// or before `earliest`.
+OpId origin_past_views(const Facts& facts, OpId origin, OpId earliest = 0);
+
 /// The uploads that a host factory's result goes to, if it goes nowhere else.
 llvm::SmallVector<const Operation*, 2> sole_uploads_of(const Facts& facts,
                                                        const Operation& factory);
+
+/// For `Facts::reaches`, to stay in the autograd graph.
+bool keeps_graph(const Operation& operation);
 
 /// Whether `backward` or `autograd::grad` is given something computed from the result.
 bool is_differentiated(const Facts& facts, const Operation& source);

@@ -263,6 +263,16 @@ void Facts::follow(const Operation& source,
   }
 }
 
+bool Facts::reaches(const Operation& source, llvm::function_ref<bool(const Operation&)> is_goal,
+                    llvm::function_ref<bool(const Operation&)> passes) const {
+  bool found = false;
+  follow(source, [&](const Operation& user) {
+    found = found || is_goal(user);
+    return !found && passes(user);
+  });
+  return found;
+}
+
 Frequency Facts::frequency(ScopeId inner, ScopeId loop) const {
   for (ScopeId id = places_[inner].guard; id > loop; id = places_[scope(id).parent].guard) {
     const Scope& guard = scope(id);

@@ -90,6 +90,10 @@ class Facts {
   [[nodiscard]] llvm::ArrayRef<OpId> users(const Operation& operation) const;
   /// Visits what is computed from `source`, going on past each operation that `passes`.
   void follow(const Operation& source, llvm::function_ref<bool(const Operation&)> passes) const;
+  /// Whether following `source` in that way meets an operation that `is_goal`.
+  [[nodiscard]] bool reaches(const Operation& source,
+                             llvm::function_ref<bool(const Operation&)> is_goal,
+                             llvm::function_ref<bool(const Operation&)> passes) const;
 
  private:
   /// Where a scope stands in the tree of scopes. Its `guard` and `step` may be the scope itself.

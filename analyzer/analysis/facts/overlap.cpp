@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "analyzer/analysis/facts/data_flow.h"
 
 namespace trainlint::analysis {
 namespace {
@@ -30,9 +31,7 @@ bool does_not_block(const Operation* copy) { return copy->wait == Wait::kNone; }
 ///     train(batch.to(device, /*non_blocking=*/true));
 bool fills_new_tensor(const Facts& facts, const BatchLoop& step, const Tensor& target,
                       ScopeId scope, Tick done) {
-  const Operation* made = &facts.operation(target.origin);
-  while (made->does(torch::Work::kView) && made->input.origin < made->result.origin)
-    made = &facts.operation(made->input.origin);
+  const Operation* made = &facts.operation(origin_past_views(facts, target.origin));
   const auto comes_later = [&](const Operation* upload) {
     return !does_not_block(upload) || upload->tick < made->tick ||
            (upload->tick > done && facts.is_inside(made->scope, facts.loop_around(upload->scope)));
@@ -68,6 +67,10 @@ std::optional<Site> find_pinned_write(const Facts& facts, const BatchLoop& step)
 
 }  // namespace
 
+bool uploads_without_blocking(const BatchLoop& step) {
+  return std::ranges::any_of(step.all(OpKind::kUpload), does_not_block);
+}
+
 std::optional<Race> race_without_waits(const Facts& facts, const BatchLoop& step) {
   if (facts.run().uses_streams)
     return Race{"another stream may rely on the wait", facts.scope(step.scope).site};
@@ -79,7 +82,7 @@ std::optional<Race> race_without_waits(const Facts& facts, const BatchLoop& step
     if (reads_borrowed_memory(facts, step, *operation))
       return Race{"the host may write to a buffer that the GPU is still reading", operation->site};
   }
-  if (std::ranges::none_of(step.all(OpKind::kUpload), does_not_block)) return std::nullopt;
+  if (!uploads_without_blocking(step)) return std::nullopt;
   const std::optional<Site> write = find_pinned_write(facts, step);
   if (!write) return std::nullopt;
   return Race{"the host fills a buffer that an upload may still be reading", *write};

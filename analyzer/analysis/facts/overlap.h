@@ -16,4 +16,6 @@ struct Race {
 /// What the host and the GPU could both touch, if the step's waits were gone.
 std::optional<Race> race_without_waits(const Facts& facts, const BatchLoop& step);
 
+bool uploads_without_blocking(const BatchLoop& step);
+
 }  // namespace trainlint::analysis

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/analysis/facts/calls.h"
+#include "analyzer/analysis/facts/data_flow.h"
 #include "analyzer/ir/queries.h"
 #include "analyzer/torch/name_table.h"
 
@@ -78,9 +79,7 @@ const Access* later_host_read(const Facts& facts, const Operation& operation) {
     if (use.kind == PointerUse::Kind::kHandOver || access.operation <= operation.result.origin ||
         access.site.function != operation.site.function)
       continue;
-    OpId origin = access.tensor.origin;
-    while (origin > operation.input.origin && facts.operation(origin).does(Work::kView))
-      origin = facts.operation(origin).input.origin;
+    const OpId origin = origin_past_views(facts, access.tensor.origin, operation.input.origin);
     if (origin != 0 && origin == operation.input.origin) return &access;
   }
   return nullptr;

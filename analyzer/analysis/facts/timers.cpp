@@ -96,9 +96,8 @@ bool waits_when_used(const Facts& facts, const Duration& duration) {
 }  // namespace
 
 bool is_needed_wait(const Facts& facts, const BatchLoop& step, const Operation& wait) {
-  const auto is_unwaited = [](const Operation* copy) { return copy->wait == Wait::kNone; };
   // Host code that fills a CPU tensor can race only with an upload that is still under way.
-  const bool uploads_later = llvm::any_of(step.all(OpKind::kUpload), is_unwaited);
+  const bool uploads_later = uploads_without_blocking(step);
   const auto may_depend = [&](const Operation* other) {
     const bool is_shared = other->input.device != torch::Device::kCpu || uploads_later;
     return other->kind == OpKind::kUnread || (other->kind == OpKind::kRawAccess && is_shared);

@@ -107,8 +107,10 @@ void initialize_optimizer(Context& context, ObjectId id, llvm::ArrayRef<Operand>
 
 Modelled call_optimizer_method(Context& context, ObjectId optimizer, const Call& call) {
   if (call.name == "load") context.recorder.note(OpKind::kResetState, optimizer);
-  for (BuiltOptimizer& built : context.recorder.run().optimizers) {
-    if (built.object == optimizer && call.name == "add_param_group") built.modules.reset();
+  if (call.name == "add_param_group") {
+    for (BuiltOptimizer& built : context.recorder.run().optimizers) {
+      if (built.object == optimizer) built.modules.reset();
+    }
   }
   if (!torch::is_one_of(call.name, "step zero_grad parameters")) return std::nullopt;
   Value parameters = context.heap.read_field(optimizer, "(parameters)");

@@ -10,8 +10,9 @@ namespace trainlint::optimize {
 class Budget {
  public:
   /// Without a limit it aims for five minutes, and takes longer where builds or runs are slow.
+  /// A limit also has to hold if the patch fails, and the original must be built after all.
   Budget(std::optional<double> limit, bool applies)
-      : limit_(limit), last_builds_(applies ? 1 : 2) {}
+      : limit_(limit), last_builds_(applies && !limit ? 1 : 2) {}
 
   /// The first may build everything or nothing, so it says little about the others.
   void note_build(double seconds);

@@ -211,6 +211,17 @@ TEST(Budget, KeepsTimeBackForThePatchAndTheLastBuild) {
   EXPECT_FALSE(budget.allows_final_runs(255, 2, /*are_needed=*/true));
 }
 
+TEST(Budget, LeavesTimeToMeasureAPatchThatIsToBeApplied) {
+  Budget budget(420, /*applies=*/true);
+  budget.note_build(1);
+  budget.note_build(100);
+  budget.note_run(5);
+  int now = 0;
+  while (budget.allows_run(now, /*after_build=*/false)) now += 5;
+  EXPECT_GE(budget.time_for_changed_build(now), 100);
+  EXPECT_GE(budget.time_for_command(now + 100), 6 * 5);
+}
+
 TEST(Budget, GrowsWithSlowBuildsUnlessItIsGiven) {
   Budget budget(std::nullopt, /*applies=*/false);
   budget.note_build(600);

@@ -29,7 +29,7 @@ constexpr auto kPollInterval = 20ms;
 // A program that catches SIGTERM gets this long, on each of many runs.
 constexpr auto kGrace = 10s;
 
-/// On a terminal, a compiler would colour the errors that are read from its output.
+/// On a terminal, build tools would shorten their lines and redraw them.
 enum class Output : uint8_t { kFile, kTerminal };
 
 std::string end_of(const fs::path& log) {
@@ -90,7 +90,7 @@ Ending run(const std::vector<std::string>& command,
   while (!child->wait_for(kPollInterval) && std::chrono::steady_clock::now() < deadline) {
   }
   terminal.reset();
-  ending.output = end_of(log);
+  ending.output = as_shown(end_of(log));
   return ending;
 }
 
@@ -105,6 +105,8 @@ QuietRun record_quietly(const RecordOptions& options, const Conditions& conditio
   const Spool spool;
   std::map<std::string, std::string> variables = collector_variables(options, spool);
   variables.insert(conditions.variables.begin(), conditions.variables.end());
+  // Nobody types on its terminal, so a wrapper's `git diff` must not wait in a pager.
+  variables["PAGER"] = variables["GIT_PAGER"] = "cat";
   variables[protocol::kSeedVariable] = std::to_string(conditions.seed);
   if (conditions.reads_values) {
     variables[protocol::kValuesVariable] = "1";

@@ -10,6 +10,8 @@
 #include <array>
 #include <cstdlib>
 #include <fstream>
+#include <regex>
+#include <sstream>
 
 namespace trainlint::probe {
 namespace {
@@ -59,6 +61,17 @@ void Terminal::copy_to(const std::filesystem::path& log, const std::stop_token& 
       file.write(buffer.data(), std::max<ssize_t>(read(master_, buffer.data(), buffer.size()), 0));
     }
   }
+}
+
+std::string as_shown(std::string_view output) {
+  static const std::regex escape_sequence("\x1b\\[[0-?]{0,32}[@-~]");
+  std::istringstream lines(std::regex_replace(std::string(output), escape_sequence, ""));
+  std::string shown;
+  for (std::string line; std::getline(lines, line);) {
+    line.erase(line.find_last_not_of('\r') + 1);
+    shown += line.substr(line.rfind('\r') + 1) + '\n';
+  }
+  return shown;
 }
 
 }  // namespace trainlint::probe

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <stop_token>
+#include <string>
+#include <string_view>
 #include <thread>
 
 namespace trainlint::probe {
@@ -27,5 +29,8 @@ class Terminal {
   int slave_ = -1;  ///< Held open, since the master hangs up while no process has it.
   std::jthread copier_;
 };
+
+/// A program's output without colour codes, and with only the last redraw of each line.
+std::string as_shown(std::string_view output);
 
 }  // namespace trainlint::probe

@@ -47,7 +47,7 @@ class Search {
       std::erase_if(decisions_, [&](const auto& entry) { return (entry.first & harmful_) == 0; });
       comparisons_left_ = prospects_.size() - decisions_.size();
       add_what_works(changes_where(false) & ~harmful_);
-      try_lower_precision();
+      try_lower_precision(changes_where(true));
       is_done = prune() && (best_ == 0 || !failures_.contains(best_));
     }
     for (const ChangeSet change : members_of(best_)) decisions_[change].is_kept = true;
@@ -125,9 +125,9 @@ class Search {
     return failures_.contains(from) || failures_.contains(to) ? std::nullopt : gain;
   }
 
-  void try_lower_precision() {
+  void try_lower_precision(ChangeSet changes) {
     for (const Prospect& prospect : prospects_) {
-      if (!prospect.lowers_precision) continue;
+      if ((prospect.change & changes) == 0) continue;
       const ChangeSet program = (best_ & ~prospect.rivals) | prospect.change;
       const std::optional<Gain> gain = compare(best_, program, kLeastGainOfPrecision);
       if (!gain || !is_clear(*gain, kLeastGainOfPrecision)) {
@@ -140,7 +140,7 @@ class Search {
       for (const ChangeSet rival : members_of(best_ & prospect.rivals)) {
         decisions_[rival] = {.reason = fmt::format("bf16 is {:.2f}x faster still", gain->factor)};
       }
-      decisions_[prospect.change].gain = gain;
+      decisions_[prospect.change] = {.gain = gain};
       is_gain_stale_ |= (best_ & prospect.rivals) != 0;
       best_ = program;
     }
@@ -159,8 +159,11 @@ class Search {
       is_gain_stale_ = true;
     }
     // Lower precision may only have made up for a change that has now gone.
-    for (const ChangeSet change : members_of(is_gain_stale_ ? changes_where(true) : 0)) {
-      drop_unless_it_adds(change, kLeastGainOfPrecision);
+    for (const Prospect& prospect : prospects_) {
+      if (is_gain_stale_ && prospect.lowers_precision &&
+          drop_unless_it_adds(prospect.change, kLeastGainOfPrecision)) {
+        try_lower_precision(prospect.rivals & changes_where(true));
+      }
     }
     return true;
   }

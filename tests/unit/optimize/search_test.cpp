@@ -182,6 +182,18 @@ TEST(Search, StartsOverWithoutAChangeThatHidOtherGains) {
   EXPECT_THAT(decisions.at(kIdle).reason, HasSubstr("slower"));
 }
 
+TEST(Search, GoesBackToTf32WhenBf16DoesNotHoldUp) {
+  RecordedBench bench(
+      [](ChangeSet on) {
+        const bool is_slowed = (on & kIdle) != 0;
+        if ((on & kBf16) != 0) return is_slowed ? 103 : 100;
+        if ((on & kTf32) != 0) return is_slowed ? 115 : 77;
+        return is_slowed ? 150 : 100;
+      },
+      std::nullopt);
+  EXPECT_EQ(kept_of(search(prospects(), bench)), kTf32);
+}
+
 TEST(Search, KeepsALargeGainThatTheTimeLeftUnsure) {
   size_t runs = 0;
   RecordedBench bench([&](ChangeSet on) { return on != 0 ? 1.0 : (++runs % 2 == 0 ? 1.5 : 3.0); },

@@ -60,9 +60,9 @@ class Reporter {
       : facts_(facts), host_code_(host_code), rule_(rule), sources_(sources), watched_(watched) {}
 
   [[nodiscard]] const Facts& facts() const { return facts_; }
-  /// Whether a preprocessor line starts between these offsets of the site's file.
-  [[nodiscard]] bool has_directive(const Site& site, uint32_t begin, uint32_t end) const {
-    return sources_.of(position_of(site).file).has_directive(begin, end);
+  /// The text of the site's file.
+  [[nodiscard]] const fixes::SourceText& source(const Site& site) const {
+    return sources_.of(position_of(site).file);
   }
   /// Those that have one of the rule's roles.
   [[nodiscard]] auto loops() const { return facts_.loops_with(rule_.roles); }

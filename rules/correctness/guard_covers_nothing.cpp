@@ -83,7 +83,7 @@ Silence judge(Reporter& reporter, const analysis::Guard& guard) {
   if (llvm::any_of(covered,
                    [&](const ir::Node& statement) { return ir::contains(statement, may_work); }))
     return "its scope may hold tensor work";
-  if (reporter.has_directive(site, site.node->range.end, block.range.end))
+  if (reporter.source(site).has_directive(site.node->range.end, block.range.end))
     return "its scope holds code behind an #if";
   reporter.report(site, guard.scope, 0, "this guard ends with its block, before any tensor work",
                   "declare it in the function that runs the model");

@@ -39,13 +39,17 @@ std::vector<std::pair<uint32_t, uint32_t>> conditional_stretches(const SourceTex
   return stretches;
 }
 
-/// The words of the site's function that stand behind an inactive `#if`.
-std::vector<llvm::StringRef> hidden_words(Editor& editor, const Site& site) {
+std::vector<llvm::StringRef> hidden_in_function(Editor& editor, const Site& site) {
+  if (site.function == nullptr || site.node == nullptr) return {};
+  return hidden_words(editor.source(site), site.function->body, site.function->body.range);
+}
+
+}  // namespace
+
+std::vector<llvm::StringRef> hidden_words(const SourceText& text, const ir::Node& body,
+                                          const ir::Range& part) {
   std::vector<llvm::StringRef> words;
-  if (site.function == nullptr || site.node == nullptr) return words;
-  const ir::Node& body = site.function->body;
-  const SourceText& text = editor.source(site);
-  for (const auto& [begin, end] : conditional_stretches(text, body.range)) {
+  for (const auto& [begin, end] : conditional_stretches(text, part)) {
     const auto starts_in_it = [&](const ir::Node& node) {
       return node.range.begin >= begin && node.range.begin < end;
     };
@@ -54,8 +58,6 @@ std::vector<llvm::StringRef> hidden_words(Editor& editor, const Site& site) {
   }
   return words;
 }
-
-}  // namespace
 
 std::vector<llvm::StringRef> words_between(const SourceText& text, uint32_t begin, uint32_t end) {
   const auto is_in_word = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
@@ -85,7 +87,7 @@ Site find_in_function(const Site& site, llvm::function_ref<bool(const Site&)> te
 }
 
 void require_no_hidden_tensor_code(Editor& editor, const Site& site) {
-  const std::vector<llvm::StringRef> words = hidden_words(editor, site);
+  const std::vector<llvm::StringRef> words = hidden_in_function(editor, site);
   if (words.empty()) return;
   const auto is_hidden_tensor = [&](const Site& use) {
     return (use.node->kind == Kind::kLocal || use.node->kind == Kind::kDeclare) &&
@@ -122,7 +124,7 @@ bool holds_tensors(const ir::Unit& unit, const ir::Type& type) {
 }
 
 void require_no_hidden_code(Editor& editor, const Site& site) {
-  if (!hidden_words(editor, site).empty())
+  if (!hidden_in_function(editor, site).empty())
     withhold("the function has code behind an inactive #if", site);
 }
 

@@ -12,6 +12,10 @@ namespace trainlint::rules::fixes {
 /// The identifiers and keywords between two offsets, without those in comments and literals.
 std::vector<llvm::StringRef> words_between(const SourceText& text, uint32_t begin, uint32_t end);
 
+/// The words in this part of a function's body that stand behind an inactive `#if`.
+std::vector<llvm::StringRef> hidden_words(const SourceText& text, const ir::Node& body,
+                                          const ir::Range& part);
+
 /// Withholds the fix if the site's function names a tensor behind an inactive `#if`. Another build
 /// compiles that code, which the analysis has not seen.
 void require_no_hidden_tensor_code(Editor& editor, const Site& site);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/facts/timers.h"
 #include "analyzer/ir/queries.h"
+#include "rules/fixes/hazards.h"
 #include "rules/reporter.h"
 
 namespace trainlint::rules {
@@ -48,9 +49,37 @@ void synchronize_timer(Editor& editor, const analysis::Timer& timer) {
   }
 }
 
+bool hides_wait(const Reporter& reporter, const Site& site, const ir::Range& part) {
+  return llvm::any_of(
+      hidden_words(reporter.source(site), site.function->body, part),
+      [](llvm::StringRef word) { return word.contains_insensitive("synchronize"); });
+}
+
+/// Whether a build with other macros waits before the stop, there or in a function that it calls:
+///     #if WITH_CUDA
+///       stream.synchronize();
+///     #endif
+bool another_build_waits(const Reporter& reporter, const analysis::Timer& timer) {
+  if (const Site& stop = timer.stop.site; stop.function != nullptr) {
+    const Site& start = timer.start.site;
+    const ir::Node& first = start.function == stop.function ? *start.node : stop.function->body;
+    if (hides_wait(reporter, stop, {first.range.begin, stop.node->range.begin})) return true;
+  }
+  const analysis::Tick queued = timer.work != nullptr ? timer.work->tick : timer.start.tick;
+  return llvm::any_of(reporter.facts().run().scopes, [&](const analysis::Scope& scope) {
+    const analysis::FunctionRef& callee = scope.call().callee;
+    return callee && scope.begin > queued && scope.begin < timer.stop.tick &&
+           hides_wait(reporter, {callee.unit, callee.entity, &callee->body, &callee->body},
+                      callee->body.range);
+  });
+}
+
 Silence judge(Reporter& reporter, const analysis::Timer& timer) {
   if (!timer.stops_early && !timer.shows_earlier_work) {
     return "no GPU work from inside it is pending at its stop, and it waits for none from before";
+  }
+  if (timer.stops_early && another_build_waits(reporter, timer)) {
+    return "code behind an inactive #if synchronizes before its stop";
   }
   Finding& finding =
       timer.stops_early

@@ -85,6 +85,51 @@ void right(Net& net, const torch::Tensor& x, bool profile) {
   std::cout << since(start) << Clock::now().time_since_epoch().count();
 }
 
+void wait_if_built_for_gpu() {
+#ifdef SOME_OTHER_BUILD
+  cudaDeviceSynchronize();
+#endif
+}
+
+struct PortableLap {
+  ~PortableLap() {
+#ifdef SOME_OTHER_BUILD
+    torch::cuda::synchronize();
+#endif
+    std::cout << since(start);
+  }
+  Clock::time_point start = Clock::now();
+};
+
+void other_builds(Net& net, const torch::Tensor& x) {
+  auto start = Clock::now();
+  net(x);
+#if SOME_OTHER_BUILD
+  stream.synchronize();
+#endif
+  std::cout << since(start);
+
+  start = Clock::now();
+  net(x);
+  wait_if_built_for_gpu();
+  std::cout << since(start);
+  {
+    PortableLap lap;
+    net(x);
+  }
+
+  start = Clock::now();
+  wait_if_built_for_gpu();
+  net(x);
+#if SOME_OTHER_BUILD
+  log_memory();  // It does not synchronize.
+#endif
+#if 0
+  torch::cuda::synchronize();
+#endif
+  std::cout << since(start);  // CHECK: :[[@LINE]]:{{.*}} warning: this timer stops
+}
+
 void loops(Net& net, const torch::Tensor& x) {
   const auto start = Clock::now();
   auto last_report = start;
@@ -111,5 +156,6 @@ int main(int argc, char**) {
   stops_early(net, x);
   blames_the_copy(net, x);
   right(net, x, argc > 1);
+  other_builds(net, x);
   loops(net, x);
 }

@@ -189,8 +189,7 @@ Range saving_by_graph(const Analysis& analysis, Calls model) {
       trial.edit.retimed[&call].dispatch = trial.between(0.15, 0);
       for (const GpuEvent* work : call.work) {
         // A graph's kernels follow each other more closely.
-        constexpr Nanoseconds kCloser = 500;
-        trial.edit.durations[work] = std::max<Nanoseconds>(0, work->end - work->begin - kCloser);
+        trial.edit.spacings[work] = std::llround(trial.between(800, 400));
       }
       // Copying the inputs, and launching the graph.
       if (is_first) {
@@ -208,9 +207,11 @@ Range saving_by_fusing(const Analysis& analysis, Calls launches) {
       for (const GpuEvent* work : call.work) {
         trial.edit.durations[work] =
             std::llround(trial.between(0.5, 0.25) * static_cast<double>(work->end - work->begin));
+        trial.edit.spacings[work] = 0;
       }
+      // What replaces them is a few launches over lists of tensors, which the host has to make.
       if (is_first) {
-        trial.add_ops(call, trial.between(2, 0));
+        trial.add_ops(call, trial.between(6, 2));
       }
     });
   });

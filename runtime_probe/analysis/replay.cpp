@@ -13,8 +13,10 @@ namespace {
 
 // A slow launch whose work starts this much later was held up by a full queue.
 constexpr Nanoseconds kBacklog = 1'000'000;
-// Work that starts this soon after the work before it was already queued.
+// Work that starts this soon after the work before it may have been queued already.
 constexpr Nanoseconds kMaxSpacing = 4'000;
+// The pause between two queued kernels on an H200, for a run whose queue is always empty.
+constexpr Nanoseconds kPresumedSpacing = 1'300;
 // Of its limit, what a GPU draws with its clocks up and nothing to do.
 constexpr double kIdlePowerShare = 0.15;
 
@@ -72,9 +74,9 @@ class Replay::Builder {
       }
       const GpuEvent& item = *call.work.front();
       costs.push_back(call.event->end - call.event->begin);
-      if (item.begin - busy_until <= kMaxSpacing) {
+      if (busy_until > call.event->end + kMaxSpacing) {
         spacings.push_back(std::max<Nanoseconds>(0, item.begin - busy_until));
-      } else if (busy_until < call.event->begin) {
+      } else if (busy_until < call.event->begin && item.begin - busy_until > kMaxSpacing) {
         latencies.push_back(item.begin - call.event->begin);
       }
       busy_until = std::max(busy_until, item.end);
@@ -84,7 +86,7 @@ class Replay::Builder {
     std::erase_if(costs, [&](Nanoseconds cost) { return cost > middle; });
     replay_.usual_cost_ = median(costs);
     usual_latency_ = latencies.empty() ? replay_.usual_cost_ : median(latencies);
-    usual_spacing_ = median(spacings);
+    usual_spacing_ = spacings.empty() ? kPresumedSpacing : std::min(median(spacings), kMaxSpacing);
     for (const HostEvent& event : run_.process().host) {
       if (event.kind == HostKind::kBackward || event.kind == HostKind::kUpdate) {
         library_spans_.push_back(&event);
@@ -125,11 +127,13 @@ class Replay::Builder {
     work.after[stream] = ends_[stream].size();
     const Nanoseconds ready = latest_end(work.after);
     const Nanoseconds latency = std::max<Nanoseconds>(0, item.begin - call.begin);
+    const Nanoseconds pause = item.begin - ready;
+    const bool queued = ready > (call_blocks ? call.begin : call.end);
+    // Launches that just keep up with the GPU leave short pauses too, but the host sets those.
+    work.spacing = queued ? pause : std::min(pause, usual_spacing_);
     // At the start, the work that it queued behind is from before the timed steps.
-    const bool queued =
-        item.begin - ready <= kMaxSpacing || ready > (call_blocks ? call.begin : call.end);
-    work.spacing = queued ? item.begin - ready : usual_spacing_;
-    work.latency = queued || ready == 0 ? std::min(latency, usual_latency_) : latency;
+    const bool followed = queued || pause <= kMaxSpacing || ready == 0;
+    work.latency = followed ? std::min(latency, usual_latency_) : latency;
     ends_[stream].push_back(item.end);
     return work;
   }
@@ -214,7 +218,9 @@ class Replay::Player {
     host_ += scaled(node.own_work, host.own_work) +
              scaled(node.lead_in - node.own_work, host.dispatch) + host.added;
     for (const Work& work : node.work) {
-      const Nanoseconds begin = std::max(host_ + work.latency, reached(work.after) + work.spacing);
+      const auto edited = edit_.spacings.find(work.item);
+      const Nanoseconds spacing = edited != edit_.spacings.end() ? edited->second : work.spacing;
+      const Nanoseconds begin = std::max(host_ + work.latency, reached(work.after) + spacing);
       const Nanoseconds end = begin + scaled(duration_after(edit_, *work.item), stretch_);
       ends_[work.stream].push_back(end);
       gpu_ = std::max(gpu_, end);

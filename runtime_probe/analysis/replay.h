@@ -24,6 +24,7 @@ struct Edit {
   std::set<const Call*> removed;    ///< Neither the call nor its GPU work happens.
   std::unordered_map<const Call*, Retiming> retimed;
   std::unordered_map<const GpuEvent*, Nanoseconds> durations;  ///< In place of the recorded ones.
+  std::unordered_map<const GpuEvent*, Nanoseconds> spacings;   ///< Likewise, the pauses before.
 
   void remove_waits(std::span<const Wait> waits);
 };

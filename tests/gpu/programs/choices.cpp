@@ -26,7 +26,7 @@ using torch::Tensor;
 namespace nn = torch::nn;
 
 constexpr int kRecordedSteps = 80;
-constexpr int kRounds = 7;
+constexpr int kRounds = 15;
 constexpr double kBlockMs = 60;
 
 torch::Device device_for(const std::string& change) {

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "analyzer/support/json.h"
@@ -35,8 +36,10 @@ std::string headline(const Result& result) {
 }
 
 std::string describe(const Measured& measured) {
+  // Rounded up, so that a small error does not read as none.
+  const double error_ms = std::ceil(measured.time.error_ms * 100) / 100;
   std::string text = fmt::format("{} per step, give or take {}", probe::format_ms(measured.time.ms),
-                                 probe::format_ms(measured.time.error_ms));
+                                 probe::format_ms(error_ms));
   if (measured.memory) {
     // The peak in tensors leaves out what a CUDA graph works in.
     text += fmt::format("; peak GPU memory {}", probe::format_bytes(measured.memory->reserved));

@@ -23,8 +23,11 @@ double hopeful(const Gain& gain) { return std::sqrt(gain.factor * gain.high); }
 
 std::string why_not(const Gain& gain, double least) {
   const auto percent = [](double factor) { return std::abs(factor - 1) * 100; };
-  if (gain.high < 1)
-    return fmt::format("the step was {:.0f}% slower with it", percent(1 / gain.factor));
+  if (gain.high < 1) {
+    // One slow spell of the host is enough to make a single run look like this.
+    return fmt::format("the step was {:.0f}% slower with it{}", percent(1 / gain.factor),
+                       gain.runs == 1 ? ", going by a single run" : "");
+  }
   if (gain.low > 1) {
     return fmt::format("it adds only {:.1f}%, and {} {:.0f}%", percent(gain.factor),
                        least == kLeastGain ? "a change must add" : "lower precision must add",

@@ -97,7 +97,8 @@ Gain Timings::gain(ChangeSet from, ChangeSet to, size_t since) const {
   const double middle = mean(before) - mean(after);
   const double margin = noise(from, to) * std::sqrt((1.0 / static_cast<double>(before.size())) +
                                                     (1.0 / static_cast<double>(after.size())));
-  return {std::exp(middle), std::exp(middle - margin), std::exp(middle + margin)};
+  return {std::exp(middle), std::exp(middle - margin), std::exp(middle + margin),
+          std::min(before.size(), after.size())};
 }
 
 }  // namespace trainlint::optimize

@@ -15,6 +15,7 @@ struct Gain {
   double factor = 1;
   double low = 1;
   double high = 1;
+  size_t runs = 0;  ///< Of the program that ran less often.
 };
 
 /// The step times of all runs, in their order.

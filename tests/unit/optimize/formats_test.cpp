@@ -19,7 +19,7 @@ Result result_with(const std::string& text) {
   return {.program = text,
           .gpu = text,
           .before = {{.ms = 4}, probe::Memory{.peak = 1 << 30, .reserved = 1 << 30}},
-          .after = Measured{{.ms = 2}},
+          .after = Measured{{.ms = 2, .error_ms = 0.003}},
           .speedup = {2, 1.9, 2.1},
           .kept = {entry},
           .dropped = {entry},
@@ -36,7 +36,7 @@ TEST(Formats, TextAndPageCarryTheSame) {
   const Result result = result_with("a.cpp");
   for (const char* part :
        {"2.00x faster (1.90x to 2.10x)", "1.50x", "rounding", "GPU memory", "first 50 steps",
-        "bound by the GPU", "a.cpp:9 (after the patch)", "A longer run"}) {
+        "bound by the GPU", "a.cpp:9 (after the patch)", "A longer run", "give or take 0.01 ms"}) {
     EXPECT_THAT(render_text(result), HasSubstr(part));
     EXPECT_THAT(render_html(result), HasSubstr(part));
   }

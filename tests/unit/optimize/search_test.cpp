@@ -100,7 +100,8 @@ TEST(Search, TakesBf16OnlyWhereAGraphHasMadeItPay) {
   EXPECT_LE(resnet.timings().size(), 16U);
 
   RecordedBench mlp(mlp_step, std::nullopt);
-  EXPECT_THAT(search(prospects(), mlp).at(kBf16).reason, HasSubstr("9% slower"));
+  EXPECT_THAT(search(prospects(), mlp).at(kBf16).reason,
+              HasSubstr("9% slower with it, going by a single run"));
 }
 
 TEST(Search, FindsLargeGainsAndFewOthersOnADriftingHost) {

@@ -22,6 +22,21 @@ CASE(graph_takes_a_short_last_batch) {
   });
 }
 
+CASE(graph_takes_the_window_of_a_growing_sequence) {
+  for (const int64_t batch : {1, 2}) {
+    compare(9, "", [&](Run& run) {
+      const torch::NoGradGuard no_grad;
+      torch::nn::Linear layer = linear(3, 1);
+      Tensor sequence = noise({batch, 4});
+      for (int step = 0; step < 12; ++step) {
+        sequence = torch::cat({sequence, graphed(layer)(sequence.slice(1, -3)).tanh()}, 1);
+      }
+      run.keep(sequence);
+      run.replays = graphed(layer).replays();
+    });
+  }
+}
+
 CASE(graph_count_is_bounded) {
   compare(8, "too many shapes", [](Run& run) {
     torch::nn::Linear layer = linear();

@@ -118,6 +118,18 @@ class GraphCache {
     std::string obstacle;
   };
 
+  /// A graph reads a copy of its argument, which keeps only the order of the strides. So the
+  /// windows of a growing sequence can share one.
+  static void append_layout(const torch::Tensor& argument, std::vector<int64_t>& numbers) {
+    const at::IntArrayRef strides = argument.strides();
+    numbers.push_back(argument.is_non_overlapping_and_dense() ? 1 : 0);
+    for (const int64_t stride : strides) {
+      const auto is_smaller = [&](int64_t other) { return other < stride; };
+      numbers.push_back(stride == 0 ? -1
+                                    : std::count_if(strides.begin(), strides.end(), is_smaller));
+    }
+  }
+
   static Signature signature_of(const FlatCall& call) {
     Signature signature{call.settings, at::kCPU, {}};
     std::vector<int64_t>& numbers = signature.numbers;
@@ -138,7 +150,7 @@ class GraphCache {
                      {static_cast<int64_t>(argument.scalar_type()), argument.device().index(),
                       argument.requires_grad(), argument.dim()});
       numbers.insert(numbers.end(), argument.sizes().begin(), argument.sizes().end());
-      numbers.insert(numbers.end(), argument.strides().begin(), argument.strides().end());
+      append_layout(argument, numbers);
     }
     for (const auto& root : call.modules) {
       for_each_module(*root, [&](const torch::nn::Module& module) {

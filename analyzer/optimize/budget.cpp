@@ -16,6 +16,8 @@ constexpr double kOverdraftRuns = 8;
 constexpr size_t kMostBuilds = 8;
 // Three of each program, and one trace.
 constexpr double kFinalRuns = 7;
+// Quick runs tend to be noisy, and the stated speed-up needs more of them.
+constexpr double kFinalShare = 0.1;
 
 }  // namespace
 
@@ -36,7 +38,10 @@ double Budget::aim() const {
   return limit_.value_or(std::max(kUsualAim, in_builds_ + (last_builds_ * rebuild_) + in_runs));
 }
 
-double Budget::reserve() const { return (last_builds_ * rebuild_) + (kFinalRuns * run_time()); }
+double Budget::reserve() const {
+  return (last_builds_ * rebuild_) +
+         std::max(kFinalRuns * run_time(), kFinalShare * std::min(aim(), kUsualAim));
+}
 
 double Budget::time_for_command(double now) const {
   return limit_ ? std::max(*limit_ - now - rebuild_, 0.0) : kLongestCommand;

@@ -21,6 +21,12 @@ constexpr size_t kRunsToStartOver = 3;
 /// Halfway to the top of its interval.
 double hopeful(const Gain& gain) { return std::sqrt(gain.factor * gain.high); }
 
+/// Whether it is unlikely to be large enough, or to rise above the noise in the runs it can get.
+bool is_hopeless(const Gain& gain, double least) {
+  const double narrowing = std::sqrt(static_cast<double>(gain.runs) / kMostRunsPerComparison);
+  return hopeful(gain) < std::max(least, std::pow(gain.high / gain.factor, narrowing));
+}
+
 std::string why_not(const Gain& gain, double least) {
   const auto percent = [](double factor) { return std::abs(factor - 1) * 100; };
   if (gain.high < 1) {
@@ -105,6 +111,10 @@ class Search {
     const size_t share = std::min(bench_.runs_left() / std::max<size_t>(comparisons_left_, 1),
                                   kMostRunsPerComparison);
     comparisons_left_ -= std::min<size_t>(comparisons_left_, 1);
+    // A large gain is worth some of the later comparisons' time.
+    const size_t spare =
+        bench_.runs_left() - std::min(bench_.runs_left(), kRunsForLargeGain * comparisons_left_);
+    const size_t large_share = std::max({share, kRunsForLargeGain, std::min(2 * share, spare)});
     std::optional<Gain> gain;
     for (size_t runs = 0;; ++runs) {
       const size_t of_from = timings.count(from, since);
@@ -112,12 +122,9 @@ class Search {
       if (of_from > 0 && of_to > 0) {
         gain = timings.gain(from, to, since);
         // Looking after each run gives luck several chances, so an early answer takes more.
-        const bool is_plain_gain = gain->low >= least * std::sqrt(gain->factor / gain->low);
-        const bool is_hopeless = hopeful(*gain) < least;
-        // A large gain is worth some of the later comparisons' time.
-        const size_t allowed =
-            std::max(share, gain->factor >= least * kLargeGain ? kRunsForLargeGain : 0);
-        if (is_plain_gain || is_hopeless || runs >= allowed) break;
+        const bool is_plain_gain = gain->low >= least * gain->factor / gain->low;
+        const size_t allowed = gain->factor >= least * kLargeGain ? large_share : share;
+        if (is_plain_gain || is_hopeless(*gain, least) || runs >= allowed) break;
       }
       const ChangeSet other = from == best_ ? to : from;
       if (run_once(of_from == of_to ? other : (of_from < of_to ? from : to))) continue;

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,12 @@ constexpr std::array kDrift = {0.541, 0.630, 0.546, 0.331, 0.389, 0.483, 0.492, 
                                0.273, 0.390, 0.317, 0.519, 0.526, 0.712, 0.430, 0.542,
                                0.409, 0.581, 0.879, 0.673, 0.684, 0.450, 0.943, 0.744};
 
+/// Likewise, for pytorch/examples' mnist with a graph, workers and a fused optimizer on an H200.
+constexpr std::array kGpuDrift = {0.44, 0.63, 0.46, 0.45, 0.70, 0.37, 0.42, 0.45, 0.64, 0.53,
+                                  0.63, 0.73, 0.76, 0.82, 0.55, 0.56, 0.70, 0.46, 0.54, 0.58,
+                                  0.52, 0.70, 0.54, 0.53, 0.48, 0.55, 0.46, 0.47, 0.52, 0.45,
+                                  0.48, 0.53, 0.69, 0.74, 0.64, 0.52, 0.53, 0.63, 0.67, 0.57};
+
 constexpr ChangeSet kGraph = 1;
 constexpr ChangeSet kFused = 2;
 constexpr ChangeSet kIdle = 4;
@@ -37,8 +44,9 @@ constexpr ChangeSet kBf16 = 16;
 /// Gives each run its step time, times the host's recorded drift from some run on.
 class RecordedBench final : public Bench {
  public:
-  RecordedBench(std::function<double(ChangeSet)> step_ms, std::optional<size_t> first_run)
-      : step_ms_(std::move(step_ms)), first_run_(first_run) {
+  RecordedBench(std::function<double(ChangeSet)> step_ms, std::optional<size_t> first_run,
+                std::span<const double> drift = kDrift)
+      : step_ms_(std::move(step_ms)), first_run_(first_run), drift_(drift) {
     for (int run = 0; run < 4; ++run) add(0);
   }
 
@@ -56,13 +64,13 @@ class RecordedBench final : public Bench {
 
  private:
   void add(ChangeSet program) {
-    const double drift =
-        first_run_ ? kDrift.at((*first_run_ + timings_.size()) % kDrift.size()) : 1;
+    const double drift = first_run_ ? drift_[(*first_run_ + timings_.size()) % drift_.size()] : 1;
     timings_.add(program, {.ms = step_ms_(program) * drift});
   }
 
   std::function<double(ChangeSet)> step_ms_;
   std::optional<size_t> first_run_;
+  std::span<const double> drift_;
   Timings timings_;
 };
 
@@ -113,6 +121,19 @@ TEST(Search, FindsLargeGainsAndFewOthersOnADriftingHost) {
     exact += kept == (kGraph | kFused | kBf16) ? 1 : 0;
   }
   EXPECT_GE(exact, kDrift.size() * 8 / 10);
+}
+
+TEST(Search, SpendsItsRunsOnAGainOfTheSizeOfTheNoise) {
+  const auto step_ms = [](ChangeSet on) {
+    return ((on & kFused) != 0 ? 1 : 1.2) * ((on & kGraph) != 0 ? 1 : 2);
+  };
+  size_t exact = 0;
+  for (size_t first = 0; first < kGpuDrift.size(); ++first) {
+    RecordedBench bench(step_ms, first, kGpuDrift);
+    bench.most_runs = 80;
+    exact += kept_of(search(prospects(), bench)) == (kGraph | kFused) ? 1 : 0;
+  }
+  EXPECT_GE(exact, kGpuDrift.size() * 7 / 10);
 }
 
 TEST(Search, SeldomMistakesDriftForAGain) {
@@ -218,10 +239,19 @@ TEST(Budget, KeepsTimeBackForThePatchAndTheLastBuild) {
   budget.note_build(1);
   budget.note_build(40);
   budget.note_run(4);
-  EXPECT_EQ(budget.runs_left(100), 23U);
+  EXPECT_EQ(budget.runs_left(100), 22U);
   EXPECT_TRUE(budget.allows_run(180, /*after_build=*/false));
   EXPECT_FALSE(budget.allows_run(180, /*after_build=*/true));
   EXPECT_FALSE(budget.allows_final_runs(255, 2, /*are_needed=*/true));
+}
+
+TEST(Budget, KeepsMoreRunsBackWhereTheyAreQuick) {
+  Budget budget(std::nullopt, /*applies=*/false);
+  budget.note_build(20);
+  budget.note_build(30);
+  budget.note_run(2);
+  const double patch_built = 80 + (2.0 * static_cast<double>(budget.runs_left(80))) + 30;
+  EXPECT_TRUE(budget.allows_final_runs(patch_built, 14, /*are_needed=*/false));
 }
 
 TEST(Budget, LeavesTimeToMeasureAPatchThatIsToBeApplied) {

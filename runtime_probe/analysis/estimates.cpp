@@ -93,7 +93,8 @@ Range estimate(const Analysis& analysis, Change change) {
 /// The share of a kernel's time that is left under autocast.
 double share_in_half(const Trial& trial, std::string_view name) {
   if (kernels::is_matmul_or_conv(name)) {
-    const double of_tf32 = trial.between(0.69, 0.61);
+    const double of_tf32 =
+        kernels::is_conv(name) ? trial.between(0.6, 0.45) : trial.between(0.69, 0.61);
     switch (kernels::precision(name)) {
       case Precision::kFp32:
         return kernels::is_conv(name) ? of_tf32 : trial.tf32_share() * of_tf32;
@@ -105,9 +106,17 @@ double share_in_half(const Trial& trial, std::string_view name) {
   }
   // Batch norm on NCHW tensors trains more slowly in bf16 than in fp32.
   if (kernels::is_nchw_only(name)) {
-    return kernels::is_inference_norm(name) ? trial.between(1, 0.8) : 1.25;
+    return kernels::is_inference_norm(name) ? trial.between(1, 0.8) : trial.between(1.46, 1.3);
   }
-  return kernels::stays_fp32_under_autocast(name) ? 1 : trial.between(0.69, 0.61);
+  // These are bound by the number of elements, and not by their bytes.
+  if (kernels::converts_layout(name)) {
+    return trial.between(1, 0.9);
+  }
+  // It stays in fp32, and its result is cast for the next matmul.
+  if (kernels::is_softmax(name)) {
+    return trial.between(2.2, 1.8);
+  }
+  return kernels::stays_fp32_under_autocast(name) ? 1 : trial.between(0.69, 0.55);
 }
 
 /// Calls `visit(call, is_first)`, where the first is that of each unbroken run of the calls.
@@ -160,7 +169,7 @@ Range saving_by_autocast(const Analysis& analysis, Calls model) {
       }
       // Its operands are cast, and so are their gradients.
       if (call->work.size() == 1 && kernels::is_matmul_or_conv(analysis.run.kernel_name(*call))) {
-        trial.add_ops(*call, trial.between(1.6, 1));
+        trial.add_ops(*call, trial.between(2.2, 1.4));
       }
     }
   });
@@ -229,7 +238,9 @@ Range saving_by_fused_attention(const Analysis& analysis, Calls attention) {
   return estimate(analysis, [&](Trial& trial) {
     const double in_fp32 = is_masked ? trial.between(0.48, 0.3) : trial.between(0.74, 0.58);
     for (const Call* call : attention) {
-      trial.edit.retimed[call].dispatch = trial.between(0.5, 0.25);
+      // A mask still has to be made, and converted for the fused kernel.
+      trial.edit.retimed[call].dispatch =
+          is_masked ? trial.between(0.75, 0.5) : trial.between(0.5, 0.25);
       for (const GpuEvent* work : call->work) {
         trial.scale(*work, in_half ? trial.between(0.4, 0.15) : in_fp32);
       }

@@ -165,10 +165,11 @@ class Assessor {
     if (analysis == nullptr) {
       return;
     }
-    std::vector<std::string> known;
+    KnownSavings known;
     for (size_t index = 0; index < lint_.findings.size(); ++index) {
-      if (result_.judgements[index].verdict == Verdict::kConfirmed) {
-        known.push_back(lint_.findings[index].rule);
+      const Judgement& judgement = result_.judgements[index];
+      if (judgement.verdict == Verdict::kConfirmed && judgement.worth()) {
+        known[lint_.findings[index].rule] += std::max(0.0, judgement.worth()->middle());
       }
     }
     for (RunFinding& found : find_in_run(*analysis, sources_, known)) {

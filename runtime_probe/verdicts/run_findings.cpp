@@ -89,7 +89,7 @@ struct Entry {
   Where (*locate)(const Analysis&);
   Judge judge;
   std::string_view message;
-  /// Rules whose findings, if confirmed, already account for it.
+  /// Other rules whose findings may account for it.
   std::array<std::string_view, 2> covered_by;
 };
 
@@ -114,16 +114,23 @@ constexpr std::array kTable = {
           "the model is so small that the CPU may beat the GPU"},
 };
 
+/// The linter may have found the same fault at a call that takes far less of the step.
+bool is_accounted_for(const Entry& entry, const Judgement& judgement, const KnownSavings& known) {
+  constexpr double kMostOfIt = 2.0 / 3;
+  double known_ms = 0;
+  for (const auto& [rule, ms] : known) {
+    known_ms += rule == entry.name || std::ranges::count(entry.covered_by, rule) > 0 ? ms : 0;
+  }
+  return known_ms > 0 && known_ms >= kMostOfIt * judgement.worth().value_or(Range{}).middle();
+}
+
 }  // namespace
 
 std::vector<RunFinding> find_in_run(const Analysis& analysis, const SourceMap& sources,
-                                    const std::vector<std::string>& known) {
+                                    const KnownSavings& known) {
   std::vector<RunFinding> found;
   for (const Entry& entry : kTable) {
-    const bool is_known = std::ranges::any_of(known, [&](std::string_view rule) {
-      return rule == entry.name || std::ranges::count(entry.covered_by, rule) > 0;
-    });
-    const Where where = is_known ? std::nullopt : entry.locate(analysis);
+    const Where where = entry.locate(analysis);
     if (!where) {
       continue;
     }
@@ -136,7 +143,7 @@ std::vector<RunFinding> find_in_run(const Analysis& analysis, const SourceMap& s
                     .source = std::string(analysis.run.source_line(*where))};
     Judgement judgement =
         entry.judge(Case(finding, {where->file, where->line, where->line}, sources, analysis));
-    if (judgement.verdict == Verdict::kConfirmed) {
+    if (judgement.verdict == Verdict::kConfirmed && !is_accounted_for(entry, judgement, known)) {
       found.push_back({std::move(finding), std::move(judgement)});
     }
   }

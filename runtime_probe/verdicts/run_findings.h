@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,8 +15,11 @@ struct RunFinding {
   Judgement judgement;
 };
 
-/// The confirmed ones, whether they pay or not, but none that one of `known` rules has reported.
+/// For each rule, what the linter's confirmed findings save together, in ms per step.
+using KnownSavings = std::map<std::string, double, std::less<>>;
+
+/// The confirmed ones, whether they pay or not, but none that the linter's mostly account for.
 std::vector<RunFinding> find_in_run(const Analysis& analysis, const SourceMap& sources,
-                                    const std::vector<std::string>& known);
+                                    const KnownSavings& known);
 
 }  // namespace trainlint::probe

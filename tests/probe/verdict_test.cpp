@@ -48,8 +48,8 @@ TEST_F(Verdicts, JudgeTheLintersFindingsAndRankThem) {
     }
   }
   EXPECT_THAT(ranked,
-              testing::ElementsAre("conv-not-channels-last confirmed", "missing-autocast confirmed",
-                                   "sync-in-step confirmed", "tf32-disabled confirmed",
+              testing::ElementsAre("conv-not-channels-last confirmed", "sync-in-step confirmed",
+                                   "missing-autocast confirmed", "tf32-disabled confirmed",
                                    "unsynced-timer confirmed", "sync-in-step refuted"));
   EXPECT_THAT(assessment.unreported_waits, testing::IsEmpty());
 }

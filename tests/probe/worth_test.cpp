@@ -110,6 +110,26 @@ TEST_F(Worth, WhatTheLinterFoundIsNotFoundAgain) {
   }
 }
 
+TEST_F(Worth, AFindingAtACheapCallDoesNotHideTheCostlyOne) {
+  const Trace trace = recorded("bursts");
+  const auto is_found_beside = [&](std::string_view line) {
+    const Lint lint = lint_of({finding_at(trace, "missing-cuda-graph", line)});
+    const Assessment assessment = assess(trace, lint);
+    EXPECT_EQ(assessment.judgements.at(0).verdict, Verdict::kConfirmed);
+    return std::ranges::any_of(assessment.run_findings, [](const RunFinding& found) {
+      return found.finding.rule == "missing-cuda-graph";
+    });
+  };
+  EXPECT_TRUE(is_found_beside("site: model"));
+  EXPECT_FALSE(is_found_beside("site: move"));
+}
+
+TEST_F(Worth, FusingAlsoSavesThePausesBetweenKernels) {
+  const Range range =
+      judge_line("gpu_bound", "unfused-optimizer", "optimizer.step()").saving_range.value();
+  EXPECT_GT(range.middle(), part_of("gpu_bound", Part::kUpdate).busy_ms);
+}
+
 TEST_F(Worth, LbfgsIsAdvisedNeitherLowerPrecisionNorFusing) {
   for (const char* rule : {"tf32-disabled", "missing-autocast", "unfused-optimizer"}) {
     EXPECT_THAT(advised("line_search"), Not(Contains(rule)));
@@ -131,6 +151,7 @@ TEST_F(Worth, TheRangesOfTheSpeedRulesHoldTheGainsMeasuredOnThatHost) {
         {"averaging", "per-parameter-loop", "site: per-parameter-loop", 0.87},
         {"averaging", "unfused-optimizer", "optimizer_ = make_optimizer", 0.55},
         {"averaging", "missing-cuda-graph", "site: model", 1.55},
+        {"small_inference", "missing-cuda-graph", "outputs = learner->predict", 0.38},
         {"loading", "loader-no-workers", "site: loader-no-workers", 3.03}}) {
     const Range range = judge_line(name, rule, line).saving_range.value();
     EXPECT_LE(range.low, gain) << rule;

@@ -200,7 +200,7 @@ Step noise(const std::string& change) {
 Step upload(const std::string& change) {
   return with_inputs(change, [batch = torch::randn({8192, 1024})](bool mended) {
     if (mended) {
-      return batch.pin_memory().to(torch::kCUDA, /*non_blocking=*/true);
+      return trainlint::upload(batch, torch::kCUDA);
     }
     return batch.to(torch::kCUDA);  // site: blocking-transfer
   });

@@ -3,7 +3,9 @@
 # Clang's own headers, without the large ones for other processors.
 install(DIRECTORY ${CLANG_RESOURCE_DIR}/include DESTINATION share/trainlint/clang MESSAGE_NEVER
   REGEX "/(arm_|altivec|hexagon|hvx_|l[a]?sx|opencl|ppc_wrappers|riscv|vecintrin|velintrin|wasm)[^/]*$"
-  EXCLUDE)
+  EXCLUDE PATTERN omp.h EXCLUDE)
+# Conda has only a link to it there, and the host's is in a folder that only GCC searches.
+install(FILES ${TRAINLINT_PORTABLE}/include/omp.h DESTINATION share/trainlint/clang/include)
 
 # The standard headers for a host that has none for C++20.
 file(GLOB libstdcxx ${TRAINLINT_PORTABLE}/lib/gcc/x86_64-conda-linux-gnu/*/include/c++)

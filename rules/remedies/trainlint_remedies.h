@@ -1721,7 +1721,8 @@ struct CallTrace {
 /// Follows this thread's operators through the profiler's callbacks. One exists at a time.
 class CallTracer {
  public:
-  CallTracer(const torch::Device& device, const Tensors& arguments) : device_(device) {
+  CallTracer(const torch::Device& device, const Tensors& arguments)
+      : device_(device), arguments_(arguments) {
     for (const torch::Tensor& argument : arguments) {
       if (argument.defined()) note_own(argument);
     }
@@ -1797,10 +1798,22 @@ class CallTracer {
     }
     // What an operator does inside varies with its caches.
     if (depth_++ > 0) return;
+    if (name == "aten::as_strided" && depends_on_placement(inputs)) {
+      object("it calls 'as_strided' on the memory around an argument");
+    }
     mix(trace_.work, name);
     for (size_t i = 0; i < inputs.size(); ++i) {
       note_input(inputs[i], /*is_overwritten=*/i == 0 && name.back() == '_');
     }
+  }
+
+  /// Whether 'as_strided' with these inputs would find other elements in the copy of an argument.
+  [[nodiscard]] bool depends_on_placement(c10::ArrayRef<const c10::IValue> inputs) const {
+    const bool has_offset = !inputs.back().isNone();
+    return std::any_of(arguments_.begin(), arguments_.end(), [&](const torch::Tensor& argument) {
+      return argument.defined() && argument.is_alias_of(inputs.front().toTensor()) &&
+             (has_offset || !argument.is_non_overlapping_and_dense());
+    });
   }
 
   void end(const at::RecordFunction& op) {
@@ -1876,6 +1889,7 @@ class CallTracer {
   }
 
   torch::Device device_;
+  Tensors arguments_;
   std::thread::id thread_ = std::this_thread::get_id();
   at::CallbackHandle callback_;
   int depth_ = 0;
@@ -2886,15 +2900,27 @@ class GraphCache {
     std::string obstacle;
   };
 
-  /// A graph reads a copy of its argument, which keeps only the order of the strides. So the
-  /// windows of a growing sequence can share one.
+  /// A graph reads a copy of its argument. So the windows of a growing sequence can share one, as
+  /// long as LibTorch's operators would treat them alike.
   static void append_layout(const torch::Tensor& argument, std::vector<int64_t>& numbers) {
     const at::IntArrayRef strides = argument.strides();
-    numbers.push_back(argument.is_non_overlapping_and_dense() ? 1 : 0);
-    for (const int64_t stride : strides) {
+    // Calls that await their backward pass need a graph each anyway.
+    if (at::GradMode::is_enabled()) {
+      numbers.insert(numbers.end(), strides.begin(), strides.end());
+      return;
+    }
+    numbers.insert(numbers.end(), {argument.is_non_overlapping_and_dense(),
+                                   static_cast<int64_t>(argument.suggest_memory_format())});
+    int64_t outer_stride = -1;
+    for (int64_t dim = 0; dim < argument.dim(); ++dim) {
+      const int64_t stride = strides[dim];
       const auto is_smaller = [&](int64_t other) { return other < stride; };
       numbers.push_back(stride == 0 ? -1
                                     : std::count_if(strides.begin(), strides.end(), is_smaller));
+      if (argument.size(dim) == 1) continue;
+      // Whether a view can merge it with the dimension before.
+      numbers.push_back(outer_stride == stride * argument.size(dim) ? 1 : 0);
+      outer_stride = stride;
     }
   }
 

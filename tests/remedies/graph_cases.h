@@ -37,6 +37,27 @@ CASE(graph_takes_the_window_of_a_growing_sequence) {
   }
 }
 
+CASE(graph_is_not_shared_by_slices_that_an_operator_tells_apart) {
+  compare(6, "", [](Run& run) {
+    const torch::NoGradGuard no_grad;
+    const Tensor weight = noise({2, 3, 1, 1});
+    const auto convolve =
+        trainlint::graphed([&](const Tensor& x) { return torch::conv2d(x, weight); });
+    const auto flatten = trainlint::graphed([](const Tensor& x) { return x.view({-1}) * 2; });
+    for (int step = 0; step < 6; ++step) {
+      run.keep(convolve(noise({1, 4, 4, 3}).permute({0, 3, 1, 2})));
+      run.keep(flatten(noise({2, 8}).slice(1, 0, 8, 2)));
+    }
+    run.replays = convolve.replays() + flatten.replays();
+    convolve(noise({48}).as_strided({1, 3, 4, 4}, {24, 1, 12, 3}));
+    try {
+      flatten(noise({2, 9}).slice(1, 0, 8, 2));
+    } catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): such a slice has no flat view.
+    }
+    EXPECT(convolve.replays() + flatten.replays() == run.replays);
+  });
+}
+
 CASE(graph_count_is_bounded) {
   compare(8, "too many shapes", [](Run& run) {
     torch::nn::Linear layer = linear();

@@ -21,6 +21,20 @@ CASE(fallback_for_a_counter) {
   });
 }
 
+CASE(fallback_for_reading_around_an_argument) {
+  for (const bool is_dense : {true, false}) {
+    compare(0, "as_strided", [&](Run& run) {
+      const auto call = trainlint::graphed([&](const Tensor& x) {
+        return (is_dense ? x.as_strided({4}, {1}, 0) : x.as_strided({4}, {1})) * 2;
+      });
+      for (int step = 0; step < 6; ++step) {
+        const Tensor rows = noise({3, 4});
+        run.keep(call(is_dense ? rows[1] : rows.slice(1, 0, 2)));
+      }
+    });
+  }
+}
+
 CASE(fallback_for_a_changed_argument) {
   compare(0, "changes one of its arguments", [](Run& run) {
     Linear layer = linear();

@@ -127,7 +127,8 @@ struct CallTrace {
 /// Follows this thread's operators through the profiler's callbacks. One exists at a time.
 class CallTracer {
  public:
-  CallTracer(const torch::Device& device, const Tensors& arguments) : device_(device) {
+  CallTracer(const torch::Device& device, const Tensors& arguments)
+      : device_(device), arguments_(arguments) {
     for (const torch::Tensor& argument : arguments) {
       if (argument.defined()) note_own(argument);
     }
@@ -203,10 +204,22 @@ class CallTracer {
     }
     // What an operator does inside varies with its caches.
     if (depth_++ > 0) return;
+    if (name == "aten::as_strided" && depends_on_placement(inputs)) {
+      object("it calls 'as_strided' on the memory around an argument");
+    }
     mix(trace_.work, name);
     for (size_t i = 0; i < inputs.size(); ++i) {
       note_input(inputs[i], /*is_overwritten=*/i == 0 && name.back() == '_');
     }
+  }
+
+  /// Whether 'as_strided' with these inputs would find other elements in the copy of an argument.
+  [[nodiscard]] bool depends_on_placement(c10::ArrayRef<const c10::IValue> inputs) const {
+    const bool has_offset = !inputs.back().isNone();
+    return std::any_of(arguments_.begin(), arguments_.end(), [&](const torch::Tensor& argument) {
+      return argument.defined() && argument.is_alias_of(inputs.front().toTensor()) &&
+             (has_offset || !argument.is_non_overlapping_and_dense());
+    });
   }
 
   void end(const at::RecordFunction& op) {
@@ -282,6 +295,7 @@ class CallTracer {
   }
 
   torch::Device device_;
+  Tensors arguments_;
   std::thread::id thread_ = std::this_thread::get_id();
   at::CallbackHandle callback_;
   int depth_ = 0;

@@ -118,15 +118,27 @@ class GraphCache {
     std::string obstacle;
   };
 
-  /// A graph reads a copy of its argument, which keeps only the order of the strides. So the
-  /// windows of a growing sequence can share one.
+  /// A graph reads a copy of its argument. So the windows of a growing sequence can share one, as
+  /// long as LibTorch's operators would treat them alike.
   static void append_layout(const torch::Tensor& argument, std::vector<int64_t>& numbers) {
     const at::IntArrayRef strides = argument.strides();
-    numbers.push_back(argument.is_non_overlapping_and_dense() ? 1 : 0);
-    for (const int64_t stride : strides) {
+    // Calls that await their backward pass need a graph each anyway.
+    if (at::GradMode::is_enabled()) {
+      numbers.insert(numbers.end(), strides.begin(), strides.end());
+      return;
+    }
+    numbers.insert(numbers.end(), {argument.is_non_overlapping_and_dense(),
+                                   static_cast<int64_t>(argument.suggest_memory_format())});
+    int64_t outer_stride = -1;
+    for (int64_t dim = 0; dim < argument.dim(); ++dim) {
+      const int64_t stride = strides[dim];
       const auto is_smaller = [&](int64_t other) { return other < stride; };
       numbers.push_back(stride == 0 ? -1
                                     : std::count_if(strides.begin(), strides.end(), is_smaller));
+      if (argument.size(dim) == 1) continue;
+      // Whether a view can merge it with the dimension before.
+      numbers.push_back(outer_stride == stride * argument.size(dim) ? 1 : 0);
+      outer_stride = stride;
     }
   }
 

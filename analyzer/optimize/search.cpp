@@ -21,6 +21,8 @@ constexpr size_t kRunsToStartOver = 3;
 /// Halfway to the top of its interval.
 double hopeful(const Gain& gain) { return std::sqrt(gain.factor * gain.high); }
 
+bool is_large(const Gain& gain, double least) { return gain.factor >= least * kLargeGain; }
+
 /// Whether it is unlikely to be large enough, or to rise above the noise in the runs it can get.
 bool is_hopeless(const Gain& gain, double least) {
   const double narrowing = std::sqrt(static_cast<double>(gain.runs) / kMostRunsPerComparison);
@@ -123,13 +125,13 @@ class Search {
         gain = timings.gain(from, to, since);
         // Looking after each run gives luck several chances, so an early answer takes more.
         const bool is_plain_gain = gain->low >= least * gain->factor / gain->low;
-        const size_t allowed = gain->factor >= least * kLargeGain ? large_share : share;
+        const size_t allowed = is_large(*gain, least) ? large_share : share;
         if (is_plain_gain || is_hopeless(*gain, least) || runs >= allowed) break;
       }
       const ChangeSet other = from == best_ ? to : from;
       if (run_once(of_from == of_to ? other : (of_from < of_to ? from : to))) continue;
       // The time has run out, which is no evidence against a large gain.
-      if (gain && gain->factor >= least * kLargeGain && !is_clear(*gain, least)) gain.reset();
+      if (gain && is_large(*gain, least) && !is_clear(*gain, least)) gain.reset();
       break;
     }
     return failures_.contains(from) || failures_.contains(to) ? std::nullopt : gain;

@@ -87,9 +87,9 @@ ChangeSet kept_of(const std::map<ChangeSet, Decision>& decisions) {
   return kept;
 }
 
-/// The steps that docs/remedies.md gives, for nothing, a graph, both, and both under bf16. It has
-/// no figure for the rest: the fused optimizer saves the same without a graph, and bf16 then
-/// nothing.
+/// Steps that tests/gpu/remedies.py measured on an H200, for nothing, a graph, both, and both under
+/// bf16. It has no figure for the rest: the fused optimizer saves the same without a graph, and
+/// bf16 then nothing.
 std::function<double(ChangeSet)> steps_of(double plain, double graph, double both, double bf16) {
   return [=](ChangeSet program) {
     const double unfused = (program & kFused) != 0 ? 0 : graph - both;
